@@ -1,0 +1,3 @@
+from anyy.cli.main import main
+
+main()
