@@ -1,0 +1,1 @@
+"""Values and rules, free of I/O."""
