@@ -1,0 +1,1 @@
+"""A profile's files: settings, keys, roles, memory and skills."""

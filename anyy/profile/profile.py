@@ -1,0 +1,75 @@
+"""A profile's settings, keys and prompt resources, as they are on disk now."""
+
+import io
+import os
+from collections.abc import Callable
+from functools import lru_cache
+
+from dotenv import dotenv_values
+
+from anyy.conversation.errors import Invalid
+from anyy.conversation.prompt import Sections
+from anyy.profile import files, memory, settings
+from anyy.profile.paths import ProfilePaths
+from anyy.profile.settings import Settings
+
+SectionSource = Callable[[str], Sections]  # takes the working folder
+
+
+class Profile:
+    def __init__(self, paths: ProfilePaths) -> None:
+        self.paths = paths
+        self.problems: dict[str, str] = {}  # by resource; its last good version is in use
+        self.section_sources: dict[str, SectionSource] = {
+            "memory": lambda _cwd: memory.sections(paths),
+            "project": _project_sections,
+        }
+        self._keys: dict[str, str] = {}
+        self.settings = self.read_settings()
+
+    def read_settings(self) -> Settings:
+        """Raises if the file is broken."""
+        self.settings = settings.parse(files.read_text(self.paths.config), self.paths.config)
+        self.problems.pop("settings", None)
+        return self.settings
+
+    def current_settings(self) -> Settings:
+        try:
+            return self.read_settings()
+        except Invalid as error:
+            self.problems["settings"] = f"{error} The last good settings stay in use."
+            return self.settings
+
+    def keys(self) -> dict[str, str]:
+        """The variables in `.env`. They never enter this process's environment."""
+        try:
+            self._keys = _parse_keys(files.read_text(self.paths.keys))
+            self.problems.pop("keys", None)
+        except Invalid as error:
+            self.problems["keys"] = str(error)
+        return self._keys
+
+    def key(self, variable: str) -> str | None:
+        return self.keys().get(variable) or os.environ.get(variable, "").strip() or None
+
+    def sections(self, cwd: str, on_error: Callable[[str], None] | None = None) -> Sections:
+        """What joins the system prompt. With `on_error`, a broken source is left out."""
+        found: Sections = {}
+        for source in self.section_sources.values():
+            try:
+                found |= source(cwd)
+            except Invalid as error:
+                if on_error is None:
+                    raise
+                on_error(str(error))
+        return {title: stripped for title, text in found.items() if (stripped := text.strip())}
+
+
+def _project_sections(cwd: str) -> Sections:
+    return {"Project instructions (AGENTS.md)": files.read_text(f"{cwd}/AGENTS.md")}
+
+
+@lru_cache(maxsize=2)
+def _parse_keys(text: str) -> dict[str, str]:
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    return {name: value.strip() for name, value in values.items() if value}
