@@ -1,0 +1,1 @@
+"""`state.db` and `objects/`. All SQL is in this package."""
