@@ -1,0 +1,1 @@
+"""Talking to models: one module for each wire API, and the embedded model."""

@@ -1,0 +1,1 @@
+"""The embedded `local` provider: mistralrs in a child process."""

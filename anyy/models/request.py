@@ -1,0 +1,35 @@
+"""What the actors hand to a model, and what they hear while it answers."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from anyy.conversation.context import Context
+from anyy.conversation.entries import Effort
+from anyy.conversation.prompt import Prompt
+
+
+@dataclass(slots=True)
+class Request:
+    session_id: str
+    prompt: Prompt
+    context: Context
+    effort: Effort | None = None
+    withheld: Mapping[str, Collection[int]] = field(default_factory=dict)  # see SessionState
+
+
+class Abilities(NamedTuple):
+    window: int
+    calls_tools: bool
+
+
+class Sink(Protocol):
+    def text(self, text: str, /) -> None: ...
+
+    def thinking(self, text: str, /) -> None: ...
+
+    def reset(self) -> None:
+        """Withdraw what was streamed."""
+
+    def progress(self, text: str, /) -> None:
+        """Say what the user is waiting for, such as a download."""
