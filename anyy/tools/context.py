@@ -1,0 +1,104 @@
+"""What a running tool knows of its session, and may ask of it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+from msgspec.structs import replace
+
+from anyy.conversation.entries import Entry, Setting, Value
+from anyy.conversation.errors import Failed
+from anyy.conversation.questions import Answer, Grant, Question
+from anyy.conversation.state import CallState, Parent, Process, ToolChoice
+from anyy.profile.profile import Profile
+from anyy.store.store import Store
+
+T = TypeVar("T")
+
+
+class NeedsAnswer(BaseException):
+    """Ends the run. Once the question is answered, the call starts again from its top."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question.title)
+        self.question = question
+
+
+class Denied(Failed):
+    pass
+
+
+class Scene(Value, frozen=True):
+    """The session as it stood when the call started."""
+
+    session_id: str
+    execution_id: str
+    cwd: str
+    role: str
+    setting: Setting
+    tools: ToolChoice
+    offered: tuple[str, ...]  # the names that the model was sent
+    grants: tuple[Grant, ...]
+    window: int
+    account: str
+    parent: Parent | None
+    unattended: bool
+
+
+class Note(Value, frozen=True):
+    """Something to store with a call that is under way."""
+
+    values: dict[str, Any] = {}
+    process: Process | None = None
+    child: str | None = None
+    entry: Entry | None = None  # an `inner_call`, for the transcript
+
+
+class Host(Protocol):
+    async def note(self, call_id: str, note: Note) -> None:
+        """Returns once the note is on disk."""
+
+    def show_output(self, call_id: str, text: str) -> None: ...
+
+
+@dataclass
+class ToolContext:
+    profile: Profile
+    store: Store
+    scene: Scene
+    call_id: str
+    call: CallState  # its answers and notes from earlier runs
+    host: Host
+    occasion: str = ""  # set for each inner call, so that one answer serves only one
+
+    def answer_to(self, question: Question) -> Answer:
+        occasion = self.occasion + question.occasion
+        question = replace(question, occasion=occasion, call_id=self.call_id)
+        if answer := self.call.answers.get(question.key):
+            return answer
+        raise NeedsAnswer(question)
+
+    def require_approval(self, question: Question) -> None:
+        """Call this before any effect: what comes before it happens again after the answer."""
+        answer = self.answer_to(question)
+        if not answer.approved:
+            reason = f" Their reason: {answer.text}" if answer.text else ""
+            raise Denied(f"The user denied this call.{reason}")
+
+    async def note(self, note: Note) -> None:
+        self.call.notes.update(note.values)
+        await self.host.note(self.call_id, note)
+
+    def show(self, text: str) -> None:
+        """Send clients live output."""
+        self.host.show_output(self.call_id, text)
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        """A thread cannot be cancelled, so a stop waits for it: nothing happens after a stop."""
+        running = asyncio.ensure_future(asyncio.to_thread(work))
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            await asyncio.gather(running, return_exceptions=True)
+            raise
