@@ -1,0 +1,1 @@
+"""The pykka actors that run sessions."""

@@ -1,0 +1,15 @@
+"""The Session actor, which alone decides and commits. Importing a module adds its handlers."""
+
+from anyy.actors.session import calls, history, inputs, replies, settings, stopping, summarizing
+from anyy.actors.session.actor import Session
+
+__all__ = [
+    "Session",
+    "calls",
+    "history",
+    "inputs",
+    "replies",
+    "settings",
+    "stopping",
+    "summarizing",
+]

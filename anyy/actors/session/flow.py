@@ -1,0 +1,109 @@
+"""The turn loop: start, run tools, read steering, call the model, end, take a follow-up."""
+
+from itertools import takewhile
+
+from anyy.actors import orders
+from anyy.actors.session import budgets
+from anyy.actors.session.live import Live, Operation
+from anyy.conversation.entries import Entry, ToolCall
+from anyy.conversation.queues import Inputs, Queues
+from anyy.conversation.state import CallState, RunOutcome
+from anyy.conversation.tokens import UNKNOWN_WINDOW
+from anyy.tools.context import Scene
+
+NUDGE = "Go on from where you stopped."
+
+
+async def start_next(live: Live) -> None:
+    """In an idle session, start on whatever waits and is not held."""
+    if live.queues.inputs and (inputs := await live.queue(Queues.take_prompt)):
+        begin(live, inputs)
+        await advance(live)
+
+
+def begin(live: Live, inputs: Inputs) -> None:
+    live.operation = Operation(live.services.profile.current_settings().retry)
+    live.conversation.begin_execution()
+    select(live, inputs)
+
+
+async def advance(live: Live) -> None:
+    """Take the execution's next step."""
+    if open_calls := live.conversation.context.open_calls:
+        start_calls(live, list(open_calls.values()))
+    elif reason := budgets.reason_to_end(live):
+        await fail(live, reason)
+    else:
+        await read_steering(live)
+        call_model(live)
+
+
+async def read_steering(live: Live) -> None:
+    # One at a time means one for each reply, however often the call is retried.
+    is_due = live.queues.modes.steering == "all" or not live.execution.steered
+    if is_due and live.queues.of("steering"):
+        select(live, await live.queue(Queues.take_steering))
+
+
+def call_model(live: Live) -> None:
+    context, operation = live.conversation.context, live.operation
+    if context.entries[-1].kind == "assistant":
+        live.conversation.append(Entry("nudge", NUDGE))
+    may_compact = not (operation.compacted or operation.compaction_failed)
+    live.order(orders.Respond(live.snapshot(), live.prompt(), context, may_compact))
+
+
+def start_calls(live: Live, waiting: list[ToolCall]) -> None:
+    """Record the next call as started, with its neighbours if they may run together."""
+    toolbox = live.services.toolbox
+    together = takewhile(lambda call: (tool := toolbox.find(call.name)) and tool.together, waiting)
+    group = list(together) or waiting[:1]
+    states = [live.execution.calls.setdefault(call.id, CallState()) for call in group]
+    for state in states:
+        state.started = True
+    live.conversation.touch()
+    live.order(orders.RunCalls(_scene(live), list(zip(group, states, strict=True))))
+
+
+async def fail(live: Live, error: str) -> None:
+    live.conversation.close_open_calls(f"Not run: {error}")
+    await hold(live)
+    await end(live, "failed", error)
+
+
+async def end(live: Live, outcome: RunOutcome, error: str | None = None) -> None:
+    """Ending and taking the next input are one commit, so no input is stranded between them."""
+    live.conversation.end_execution(outcome, error)
+    live.stop_timer()
+    live.dismiss_turn()
+    await start_next(live)
+
+
+async def hold(live: Live) -> None:
+    if live.queues.inputs:
+        await live.queue(Queues.hold)
+
+
+def select(live: Live, inputs: Inputs) -> None:
+    state, profile = live.state, live.services.profile
+    is_tracked = state.prompt_hash and not state.prompt_stale
+    sections = profile.sections(state.cwd, on_error=lambda _error: None) if is_tracked else {}
+    live.conversation.select(inputs, sections)
+
+
+def _scene(live: Live) -> Scene:
+    state, prompt = live.state, live.prompt()
+    return Scene(
+        session_id=state.id,
+        execution_id=live.execution.id,
+        cwd=state.cwd,
+        role=state.role,
+        setting=state.setting,
+        tools=state.tools,
+        offered=tuple(tool.name for tool in prompt.tools) if prompt else (),
+        grants=tuple(state.grants),
+        window=state.context_window or UNKNOWN_WINDOW,
+        account=live.conversation.account,
+        parent=state.parent,
+        unattended=state.is_unattended,
+    )

@@ -1,0 +1,187 @@
+"""The Turn actor: the model and tool I/O of one execution. It decides nothing."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+import pykka
+from msgspec.structs import replace
+
+from anyy.actors import orders, requests
+from anyy.actors.feeds import Stream
+from anyy.actors.runtime import LoopActor, ask, spawn
+from anyy.actors.services import Services
+from anyy.conversation import summaries
+from anyy.conversation.context import Context
+from anyy.conversation.entries import ToolCall
+from anyy.conversation.errors import AnyyError, NotFound
+from anyy.conversation.prompt import Prompt
+from anyy.conversation.questions import Question
+from anyy.conversation.replies import ModelError
+from anyy.conversation.state import CallState, SessionState
+from anyy.models.request import Request
+from anyy.profile import roles
+from anyy.tools import processes
+from anyy.tools.context import NeedsAnswer, Note, Scene, ToolContext
+
+
+class Unheard:
+    """The sink of a model call that clients do not watch."""
+
+    def text(self, text: str) -> None: ...
+
+    def thinking(self, text: str) -> None: ...
+
+    def reset(self) -> None: ...
+
+    def progress(self, text: str) -> None: ...
+
+
+class Turn(LoopActor):
+    def __init__(
+        self, services: Services, session: pykka.ActorRef[Any], session_id: str, stream: Stream
+    ) -> None:
+        super().__init__()
+        self._services = services
+        self._session = session
+        self._session_id = session_id
+        self._stream = stream
+        self._work: asyncio.Task[None] | None = None
+
+    def on_receive(self, message: orders.Order) -> Coroutine[Any, Any, None] | None:
+        match message:
+            case orders.Measure():
+                self._begin(self._respond(message))
+            case orders.Summarize():
+                self._begin(self._summarize(message))
+            case orders.RunCalls():
+                self._begin(self._run_calls(message))
+            case orders.Halt():
+                return self._reporting(self._halt(message))
+            case orders.Dismiss():
+                self.stop_now()
+        return None
+
+    def _begin(self, work: Coroutine[Any, Any, orders.Report | None]) -> None:
+        self._work = spawn(self._reporting(work))
+        self._work.add_done_callback(lambda _task: work.close())  # if cancelled before it began
+
+    async def _reporting(self, work: Coroutine[Any, Any, orders.Report | None]) -> None:
+        try:
+            report = await work
+        except Exception as error:
+            report = orders.Broke(error)
+        if report is not None:
+            self._report(report)
+
+    def _report(self, report: orders.Report) -> None:
+        if self._session.is_alive():
+            self._session.tell(orders.From(self.actor_ref, report))
+
+    # Model calls
+
+    async def _respond(self, order: orders.Measure) -> orders.Report:
+        state, models, fit = order.state, self._services.models, None
+        try:
+            route = self._route(state)
+            window, calls_tools = await models.abilities(route, self._stream)
+            prompt = await self._prompt(state, order.prompt)
+            fit = orders.Fit(window, prompt.tokens(with_tools=calls_tools))
+            if not isinstance(order, orders.Respond):
+                return orders.Measured(fit)
+            tokens = order.context.tokens(fit.prompt_tokens)
+            if order.may_compact and summaries.is_crowded(tokens, window):
+                return orders.Measured(fit)
+            if tokens > window:
+                raise ModelError("setup", too_long("The request", tokens, route[0], window))
+            request = Request(state.id, prompt, order.context, state.setting.effort, state.withheld)
+            return orders.Replied(await models.complete(route, request, self._stream), fit, prompt)
+        except ModelError as error:
+            return orders.ModelFailed(error, fit)
+
+    async def _summarize(self, order: orders.Summarize) -> orders.Report:
+        request = Request(order.state.id, summaries.SUMMARY_PROMPT, Context([order.request]))
+        try:
+            route = self._route(order.state)
+            return orders.Summarized(
+                await self._services.models.complete(route, request, Unheard())
+            )
+        except ModelError as error:
+            return orders.ModelFailed(error)
+
+    def _route(self, state: SessionState) -> tuple[str, ...]:
+        self._services.profile.current_settings()
+        return self._services.models.route(state.setting.model, state.last_model)
+
+    async def _prompt(self, state: SessionState, stored: Prompt | None) -> Prompt:
+        if stored and not state.prompt_stale:
+            return stored
+        profile = self._services.profile
+        try:
+            soul = roles.soul(profile.paths, state.role)
+        except AnyyError as error:
+            if stored is None:
+                raise ModelError("setup", str(error)) from None
+            soul = stored.soul  # the role's file is gone, but the session keeps its role
+        sections = profile.sections(state.cwd, on_error=self._stream.progress)
+        return Prompt(soul, sections, await self._services.toolbox.offer(state.tools))
+
+    # Tool calls
+
+    async def _run_calls(self, order: orders.RunCalls) -> orders.Report | None:
+        questions: dict[str, Question] = {}
+        resumable: list[asyncio.Task[None]] = []
+
+        async def run(call: ToolCall, state: CallState) -> None:
+            try:
+                await self._run_call(order.scene, call, state)
+            except NeedsAnswer as need:
+                questions[call.id] = need.question
+                for task in resumable:  # a long wait must not keep the question from the user
+                    task.cancel()
+
+        async with asyncio.TaskGroup() as group:
+            for call, state in order.calls:
+                task = group.create_task(run(call, state))
+                if (tool := self._services.toolbox.find(call.name)) and tool.resumable:
+                    resumable.append(task)
+        asked = [questions[call.id] for call, _ in order.calls if call.id in questions]
+        return orders.Asked(asked[0]) if asked else None
+
+    async def _run_call(self, scene: Scene, call: ToolCall, state: CallState) -> None:
+        services = self._services
+        services.profile.current_settings()
+        state = replace(state, notes=dict(state.notes))
+        context = ToolContext(services.profile, services.store, scene, call.id, state, self)
+        self._report(orders.CallFinished(call, await services.toolbox.run(call, context)))
+
+    async def note(self, call_id: str, note: Note) -> None:
+        if not await ask(self._session, orders.From(self.actor_ref, orders.Noted(call_id, note))):
+            raise asyncio.CancelledError  # not stored, so the session has let this turn go
+
+    def show_output(self, call_id: str, text: str) -> None:
+        self._stream.tool_output(call_id, text)
+
+    # Stopping
+
+    async def _halt(self, order: orders.Halt) -> orders.Settled:
+        if self._work:
+            self._work.cancel()
+            await asyncio.wait([self._work])
+        left = await processes.end_leftovers(self._session_id, order.calls)
+        if order.is_final:
+            children = [call.child for call in order.calls.values() if call.child]
+            await asyncio.gather(*map(self._stop_child, children))
+        return orders.Settled(order.is_final, left)
+
+    async def _stop_child(self, session_id: str) -> None:
+        with suppress(NotFound):
+            await ask(self._services.directory, requests.Abort(session_id))
+
+
+def too_long(what: str, tokens: int, model: str, window: int) -> str:
+    return (
+        f"{what} is about {tokens:,} tokens, but {model} takes {window:,}. Send less, choose a "
+        "model with a larger window, or correct the provider's `context_window`."
+    )
