@@ -1,0 +1,1 @@
+"""The gateway: JSON-RPC over WebSocket, in front of the actors."""

@@ -1,0 +1,44 @@
+"""History and its branches."""
+
+from anyy.actors import requests
+from anyy.gateway.methods import forward
+
+MOVED = "{session, editor_text, editor_attachments}"
+
+forward(
+    "session.history",
+    requests.History,
+    "{entries, next_cursor}",
+    "The branch's newest page, oldest entry first. The cursor leads to older pages.",
+)
+forward(
+    "session.tree",
+    requests.Tree,
+    "{entries, head_id, next_cursor}",
+    "Like `session.history`, for the entries of all branches.",
+)
+forward("session.label", requests.Label, "{}", "Label an entry in this session; null removes it.")
+forward(
+    "session.navigate",
+    requests.Navigate,
+    MOVED,
+    "Move the head to an entry, or to just before a user message. Needs an idle session.",
+)
+forward(
+    "session.compact",
+    requests.Compact,
+    "Session",
+    "Summarise older history for the model. Needs an idle session; answers once applied.",
+)
+forward(
+    "session.fork",
+    requests.Fork,
+    MOVED,
+    "Make a new session from one path, then stop the work that the source was doing.",
+)
+forward(
+    "session.delete",
+    requests.Delete,
+    "{}",
+    "Remove a session with no unfinished work, and all that no fork shares.",
+)
