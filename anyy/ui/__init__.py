@@ -1,0 +1,1 @@
+"""Front ends. They reach sessions only through the client."""

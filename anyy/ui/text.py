@@ -1,0 +1,21 @@
+"""Text from users, models and tools, made safe for a terminal."""
+
+import re
+
+# Controls other than tab and newline, and the marks that reorder text.
+UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+CONTROL_PICTURES = 0x2400
+
+
+def harmless(text: str) -> str:
+    """Show control characters as symbols, so that an escape sequence does nothing."""
+    return UNSAFE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return harmless(" ".join(text.split()))
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(CONTROL_PICTURES + code) if code < 0x20 else "\ufffd"
