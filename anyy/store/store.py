@@ -85,10 +85,11 @@ class Store:
         except queue.Empty:
             db = open_reader(self.path, self._vfs)
         try:
-            with db:
-                result = query(db)
-            return result
+            db.execute("BEGIN")
+            return query(db)
         except apsw.Error as error:
             raise explain(error, self.path) from error
         finally:
+            if db.in_transaction:
+                db.execute("ROLLBACK")
             self._spare_readers.put(db)
