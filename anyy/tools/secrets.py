@@ -1,0 +1,65 @@
+"""Keeping keys out of child processes, and out of what tools return."""
+
+import os
+import re
+
+import orjson
+
+from anyy.models.providers import key_variables
+from anyy.profile import files
+from anyy.profile.profile import Profile
+
+KEY_SUFFIXES = ("_API_KEY", "_BOT_TOKEN")
+SHORTEST_KEY = 8  # a shorter value, such as `1` or `ollama`, would match ordinary text
+
+
+def environment(profile: Profile) -> dict[str, str]:
+    """This process's environment, without the variables that hold or contain a key."""
+    names, keys = _key_names(profile), _keys(profile)
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in names and not any(key in value for key in keys)
+    }
+
+
+def redact(text: str, profile: Profile) -> str:
+    return Redactor(profile).feed(text, final=True)
+
+
+class Redactor:
+    """Redacts text that comes in pieces, wherever they are split."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._names = _keys(profile)
+        self._longest_first = sorted(self._names, key=len, reverse=True)
+        self._held = ""
+
+    def feed(self, text: str, *, final: bool = False) -> str:
+        text, self._held = self._held + text, ""
+        for key in self._longest_first:
+            text = text.replace(key, f"[redacted {self._names[key]}]")
+        if final:
+            return text
+        end = min((_start_of_unfinished(key, text) for key in self._names), default=len(text))
+        self._held = text[end:]
+        return text[:end]
+
+
+def _start_of_unfinished(key: str, text: str) -> int:
+    starts = re.compile(re.escape(key[0])).finditer(text, len(text) - len(key))
+    return next((at.start() for at in starts if key.startswith(text[at.start() :])), len(text))
+
+
+def _key_names(profile: Profile) -> set[str]:
+    by_suffix = (name for name in os.environ if name.endswith(KEY_SUFFIXES))
+    return {*key_variables(profile.settings), *profile.keys(), *by_suffix}
+
+
+def _keys(profile: Profile) -> dict[str, str]:
+    """Each key, with the name to show in its place."""
+    found = {os.environ.get(name, "").strip(): name for name in sorted(_key_names(profile))}
+    found |= {value: name for name, value in profile.keys().items()}
+    if address := files.read_text(profile.paths.address):
+        found[orjson.loads(address)["token"]] = "gateway token"
+    return {key: name for key, name in found.items() if len(key) >= SHORTEST_KEY}
