@@ -3,7 +3,7 @@
 import importlib
 import logging
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import orjson
@@ -25,6 +25,7 @@ class Toolbox:
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
         self._tools: dict[str, Tool] = {}
+        self.on_reload: list[Callable[[], None]] = []
         for found in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
             members = vars(importlib.import_module(found.name)).values()
             self.add(*(member for member in members if isinstance(member, Tool)))
@@ -42,7 +43,12 @@ class Toolbox:
 
     def reload(self) -> None:
         """Raise if the profile's tool settings cannot be used."""
+        for refresh in self.on_reload:
+            refresh()
         self.check(self._profile.settings.tools.enabled or ())
+
+    async def close(self) -> None:
+        """Call this once no session runs."""
 
     async def offer(self, choice: ToolChoice) -> tuple[ToolSpec, ...]:
         settings = self._profile.settings
