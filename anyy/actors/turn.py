@@ -157,8 +157,10 @@ class Turn(LoopActor):
         self._report(orders.CallFinished(call, await services.toolbox.run(call, context)))
 
     async def note(self, call_id: str, note: Note) -> None:
-        if not await ask(self._session, orders.From(self.actor_ref, orders.Noted(call_id, note))):
-            raise asyncio.CancelledError  # not stored, so the session has let this turn go
+        with suppress(pykka.ActorDeadError):
+            if await ask(self._session, orders.From(self.actor_ref, orders.Noted(call_id, note))):
+                return
+        raise asyncio.CancelledError  # the session has let this turn go, or is stopping it
 
     def show_output(self, call_id: str, text: str) -> None:
         self._stream.tool_output(call_id, text)

@@ -66,7 +66,11 @@ class Profile:
 
 
 def _project_sections(cwd: str) -> Sections:
-    return {"Project instructions (AGENTS.md)": files.read_text(f"{cwd}/AGENTS.md")}
+    path = f"{cwd}/AGENTS.md"
+    # A cloned project could otherwise send the model any file, such as a key.
+    if os.path.islink(path) and not os.path.realpath(path).lower().endswith(".md"):
+        raise Invalid(f"{path} links to a file that is not Markdown, so it is not read.")
+    return {"Project instructions (AGENTS.md)": files.read_text(path)}
 
 
 @lru_cache(maxsize=2)

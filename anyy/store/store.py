@@ -23,6 +23,7 @@ class Store:
         self.objects = objects
         self._vfs = vfs
         self._loop = asyncio.get_running_loop()
+        self.wrote = asyncio.Event()  # set by every commit, for the search index
         self._start_writer(open_writer(path, vfs))
         self._loop_reader = open_reader(path, vfs)
         self._spare_readers: queue.SimpleQueue[Db] = queue.SimpleQueue()
@@ -68,6 +69,7 @@ class Store:
         self._writer.stop()
 
     def _resolve(self, outcomes: list[Written]) -> None:
+        self.wrote.set()
         for future, value, error in outcomes:
             if future.done():
                 continue
