@@ -19,8 +19,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def json(value: object) -> None:
-    text = orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
-    click.echo(UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+    click.echo(json_text(value, orjson.OPT_INDENT_2))
+
+
+def json_text(value: object, option: int = 0) -> str:
+    text = orjson.dumps(value, option=option).decode()
+    return UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def moment(timestamp: float) -> str:

@@ -81,8 +81,11 @@ async def running(paths: ProfilePaths, vfs: str | None = None) -> AsyncIterator[
         models = Models(profile, store.objects)
         stack.push_async_callback(models.close)
 
+        toolbox = Toolbox(profile)
+        stack.push_async_callback(toolbox.close)
+
         modules = features.load()
-        services = Services(profile, store, models, Toolbox(profile), Ids(store.peek(tree.last_id)))
+        services = Services(profile, store, models, toolbox, Ids(store.peek(tree.last_id)))
         gateway = Gateway(Engine(services), secrets.token_urlsafe(32), listener.getsockname()[1])
         for module in modules:
             if prepare := getattr(module, "prepare", None):

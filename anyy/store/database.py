@@ -16,8 +16,8 @@ BUSY_TIMEOUT_MS = 5_000
 
 
 def open_writer(path: Path, vfs: str | None = None) -> Db:
-    if path.exists() and not path.stat().st_size and _log_of(path).exists():
-        raise explain(apsw.CorruptError("the file is empty beside its log"), path)
+    if path.exists() and not path.stat().st_size:
+        raise explain(apsw.CorruptError("it is empty; delete it if the profile is new"), path)
     try:
         db = apsw.Connection(str(path), vfs=vfs)
     except apsw.Error as error:
@@ -66,10 +66,6 @@ def _migrate(db: Db, migration: Path) -> None:
         db.execute(migration.read_text(encoding="utf-8")).fetchall()
         db.execute("INSERT INTO migrations VALUES (?)", (migration.stem,))
         db.pragma("user_version", db.execute("SELECT count(*) FROM migrations").get)
-
-
-def _log_of(path: Path) -> Path:
-    return path.with_name(f"{path.name}-wal")
 
 
 def explain(error: apsw.Error, path: Path) -> Failed:
