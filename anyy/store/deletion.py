@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import apsw
 
-from anyy.store import tree
+from anyy.store import search_index, tree
 from anyy.store.database import BUSY_TIMEOUT_MS, Db
 from anyy.store.objects import Objects
 
@@ -16,6 +16,7 @@ def delete_session(db: Db, session_id: str) -> set[str]:
     db.execute("INSERT OR REPLACE INTO meta VALUES ('last_entry_id', ?)", (tree.last_id(db),))
     db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
     _hand_shared_entries_to_forks(db, session_id)
+    search_index.forget(db, session_id)
     released = db.execute(
         """DELETE FROM object_refs WHERE holder IN (
                SELECT id FROM entries WHERE session_id = ?1
@@ -70,6 +71,10 @@ def sweep(db: Db, objects: Objects, released: set[str]) -> None:
     for content_hash in released:
         if not db.execute("SELECT 1 FROM object_refs WHERE hash = ? LIMIT 1", (content_hash,)).get:
             objects.path(content_hash).unlink(missing_ok=True)
+    empty_log(db)
+
+
+def empty_log(db: Db) -> None:
     # A long reader, such as a backup, must not hold up every other write.
     db.set_busy_timeout(50)
     with suppress(apsw.BusyError):

@@ -1,7 +1,7 @@
 """Reading the entry tree. Ids rise along every path, and a path is a few unbranched lines."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
 import msgspec
@@ -83,6 +83,18 @@ def entry_of(db: Db, state: SessionState, entry_id: str) -> Entry:
         if row[0] == state.id or is_on(path_lines(db, state.base_id), entry.line, entry.id):
             return entry
     raise NotFound(f"This session has no entry {entry_id[:80]!r}. See `session.tree`.")
+
+
+def around(db: Db, entry_id: int) -> list[Entry]:
+    """An entry of any session, between the one before it and the first that follows it."""
+    if not (0 < entry_id < MAX_ID and (found := list(islice(ancestors(db, entry_id), 2)))):
+        raise NotFound(f"There is no entry {entry_id}. Search again.")
+    child_id = db.execute(
+        """SELECT id FROM entries WHERE id > ?1 AND parent_id = ?1
+           AND session_id = (SELECT session_id FROM entries WHERE id = ?1) LIMIT 1""",
+        (entry_id,),
+    ).get
+    return [*reversed(found), *islice(ancestors(db, child_id), 1)]
 
 
 def context(db: Db, head_id: int | None) -> Context:

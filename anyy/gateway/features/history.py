@@ -1,7 +1,11 @@
 """History and its branches."""
 
+from typing import Any
+
 from anyy.actors import requests
-from anyy.gateway.methods import forward
+from anyy.gateway.connection import Connection
+from anyy.gateway.features.search import Indexer
+from anyy.gateway.methods import forward, method
 
 MOVED = "{session, editor_text, editor_attachments}"
 
@@ -36,9 +40,11 @@ forward(
     MOVED,
     "Make a new session from one path, then stop the work that the source was doing.",
 )
-forward(
-    "session.delete",
-    requests.Delete,
-    "{}",
-    "Remove a session with no unfinished work, and all that no fork shares.",
-)
+
+
+@method("session.delete", "{}")
+async def delete(connection: Connection, params: requests.Delete) -> Any:
+    """Remove a session with no unfinished work, and all that no fork shares."""
+    await connection.gateway.engine.ask(params)
+    await connection.gateway.parts[Indexer].scrub()
+    return {}

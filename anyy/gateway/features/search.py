@@ -1,0 +1,72 @@
+"""Search over all sessions, and the upkeep of its index."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from anyy.actors import requests
+from anyy.actors.requests import Line, PageSize, Parameters
+from anyy.actors.runtime import spawn
+from anyy.conversation.errors import AnyyError
+from anyy.conversation.state import SessionKind
+from anyy.gateway.connection import Connection
+from anyy.gateway.methods import Gateway, method
+from anyy.store import deletion, search, search_index
+from anyy.store.store import Store
+
+log = logging.getLogger(__name__)
+
+GATHER_S = 5  # one batch for many turns costs far less than one for each
+
+
+class Search(Parameters, frozen=True):
+    query: Line
+    limit: PageSize = 20
+    kind: SessionKind | None = None
+
+
+class Indexer:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._scrubbing = asyncio.Lock()
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(GATHER_S)
+            self._store.wrote.clear()
+            try:
+                await search_index.catch_up(self._store)
+                await self.scrub()
+            except AnyyError as error:
+                log.error("The search index is behind: %s", error)
+                self._store.wrote.clear()  # the failed write must not set off another
+            await self._store.wrote.wait()
+
+    async def scrub(self) -> None:
+        """Leave no trace of deleted entries in the index."""
+        async with self._scrubbing:
+            if await search_index.scrub(self._store):
+                await self._store.maintain(deletion.empty_log)
+
+
+@asynccontextmanager
+async def running(gateway: Gateway) -> AsyncIterator[None]:
+    indexer = gateway.parts[Indexer] = Indexer(gateway.services.store)
+    task = spawn(indexer.run())
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+@method(
+    "session.search",
+    "{hits: [{session_id, entry_id, snippet, title, kind, entry_kind, created_at}]}",
+)
+async def search_sessions(connection: Connection, params: Search) -> Any:
+    """The newest entries that hold every word of `query`, in any case and as any part of a word."""
+    store, limit = connection.gateway.services.store, requests.page_size(params.limit)
+    return {"hits": await search.find(store, params.query, limit, kind=params.kind)}

@@ -1,0 +1,109 @@
+"""Finding entries. The index names those that hold a query's trigrams, and their text decides."""
+
+from collections.abc import Container, Iterable, Iterator
+from contextlib import closing
+from typing import TypedDict
+
+from anyy.conversation.errors import Invalid
+from anyy.conversation.state import SessionKind
+from anyy.store import search_index
+from anyy.store.database import Db
+from anyy.store.search_text import fold, snippet, spread
+from anyy.store.store import Store
+
+SNIPPET_CHARACTERS = 160
+SHORT_WORDS_LOOKED_UP = 4
+
+
+class Hit(TypedDict):
+    session_id: str
+    entry_id: str
+    snippet: str
+    title: str
+    kind: SessionKind
+    entry_kind: str
+    created_at: int
+
+
+async def find(
+    store: Store,
+    query: str,
+    limit: int,
+    *,
+    kind: SessionKind | None = None,
+    length: int = SNIPPET_CHARACTERS,
+    skip: Container[int] = (),
+) -> list[Hit]:
+    """The newest entries that hold every word of the query, each anywhere in their text."""
+    words = sorted(dict.fromkeys(fold(query).split()), key=len, reverse=True)
+    if not words:
+        raise Invalid("The query is empty. Give the words to look for.")
+    await search_index.catch_up(store)
+    return await store.read(_hits, words, limit, kind, length, skip)
+
+
+def _hits(
+    db: Db,
+    words: list[str],
+    limit: int,
+    kind: SessionKind | None,
+    length: int,
+    skip: Container[int],
+) -> list[Hit]:
+    hits: list[Hit] = []
+    with closing(db.cursor()) as candidates:
+        for entry_id, text in candidates.execute(
+            """SELECT id, text FROM (SELECT rowid AS id FROM search(?1) ORDER BY rowid DESC)
+               CROSS JOIN entries USING (id)
+               WHERE ?2 IS NULL OR ?2 = (SELECT kind FROM sessions WHERE id = session_id)
+               ORDER BY id DESC""",
+            (_expression(db, [spread(word) for word in words]), kind),
+        ):
+            folded = fold(text)
+            if all(word in folded for word in words) and entry_id not in skip:
+                hits.append(_hit(db, entry_id, snippet(text, folded.index(words[0]), length)))
+                if len(hits) == limit:
+                    break
+    return hits
+
+
+def _hit(db: Db, entry_id: int, excerpt: str) -> Hit:
+    session_id, title, kind, entry_kind, created_at = db.execute(
+        """SELECT session_id, state ->> 'title', sessions.kind, entries.kind, body ->> 'created_at'
+           FROM entries JOIN sessions ON sessions.id = session_id WHERE entries.id = ?""",
+        (entry_id,),
+    ).get
+    return {
+        "session_id": session_id,
+        "entry_id": str(entry_id),
+        "snippet": excerpt,
+        "title": title or "",
+        "kind": kind,
+        "entry_kind": entry_kind,
+        "created_at": created_at,
+    }
+
+
+def _expression(db: Db, words: list[str]) -> str:
+    """An FTS5 query that every match satisfies. All that the user typed is inside quotes."""
+    trigrams = {word[start : start + 3] for word in words for start in range(len(word) - 2)}
+    # A single letter starts very many trigrams and rules out little, so it is the last resort.
+    short = [word for word in words if len(word) == 2] or ([] if trigrams else words[:1])
+    alternatives = (
+        f"({_joined('OR', [word, *_trigrams_from(db, word)])})"
+        for word in short[:SHORT_WORDS_LOOKED_UP]
+    )
+    return " AND ".join(filter(None, [_joined("AND", trigrams), *alternatives]))
+
+
+def _joined(operator: str, texts: Iterable[str]) -> str:
+    return f" {operator} ".join('"' + text.replace('"', '""') + '"' for text in texts)
+
+
+def _trigrams_from(db: Db, start: str) -> Iterator[str]:
+    """The indexed trigrams that start so. One seek for each is quicker than a scan."""
+    first_from = "SELECT term FROM search_trigrams WHERE term >= ? LIMIT 1"
+    trigram = db.execute(first_from, (start,)).get
+    while trigram and trigram.startswith(start):
+        yield trigram
+        trigram = db.execute(first_from, (trigram + "\x01",)).get

@@ -1,0 +1,97 @@
+"""Keeping the search index up to date, in steps too short to hold up a turn's commit."""
+
+from contextlib import closing
+
+import orjson
+
+from anyy.store.database import Db
+from anyy.store.search_text import fold, spread
+from anyy.store.store import Store
+
+BATCH_CHARACTERS = 100_000
+BATCH_ENTRIES = 5_000
+MERGE_PAGES = 64
+
+Batch = dict[int, str]  # an entry's text as it is indexed; empty if there is nothing to find
+
+
+async def catch_up(store: Store) -> None:
+    """Index all that is committed now. Several callers may do so at once."""
+    newest = store.peek(_newest_unindexed)
+    while newest and (batch := await store.read(next_batch, newest)):
+        await store.write(add, batch)
+
+
+def _newest_unindexed(db: Db) -> int:
+    return int(db.execute("SELECT max(id) FROM unindexed").get or 0)
+
+
+def next_batch(db: Db, newest: int, characters: int = BATCH_CHARACTERS) -> Batch:
+    batch: Batch = {}
+    with closing(db.cursor()) as rows:
+        # What a search returned is left out, or each search would find the ones before it.
+        for entry_id, text in rows.execute(
+            """SELECT id, iif(kind IN ('nudge', 'model') OR body ->> 'tool' IS 'search_sessions',
+                              '', text)
+               FROM unindexed CROSS JOIN entries USING (id) WHERE id <= ? LIMIT ?""",
+            (newest, BATCH_ENTRIES),
+        ):
+            # The padding makes even the last character the start of a trigram.
+            batch[entry_id] = text and spread(fold(text)) + "  "
+            characters -= len(text)
+            if characters <= 0:
+                break
+    return batch
+
+
+def add(db: Db, batch: Batch) -> None:
+    """An entry that was indexed or deleted since the batch was read is passed over."""
+    db.execute(
+        """INSERT INTO search (rowid, text)
+           SELECT unindexed.id, value FROM json_each(?)
+           CROSS JOIN unindexed ON unindexed.id = CAST(key AS INTEGER) WHERE value != ''""",
+        (orjson.dumps(batch, option=orjson.OPT_NON_STR_KEYS).decode(),),
+    )
+    db.execute(
+        "DELETE FROM unindexed WHERE id IN (SELECT value FROM json_each(?))",
+        (orjson.dumps(list(batch)).decode(),),
+    )
+
+
+def forget(db: Db, session_id: str) -> None:
+    """Make the entries that a session owns unfindable. Their trigrams stay until `scrub`."""
+    owned = "SELECT id FROM entries WHERE session_id = ?"
+    db.execute(f"DELETE FROM unindexed WHERE id IN ({owned})", (session_id,))
+    db.execute(f"DELETE FROM search WHERE rowid IN ({owned})", (session_id,))
+    if db.changes():
+        db.execute(
+            "INSERT INTO meta VALUES ('unscrubbed', 1) ON CONFLICT DO UPDATE SET value = value + 1"
+        )
+
+
+async def scrub(store: Store) -> bool:
+    """Rewrite the index without what was forgotten, if anything was. One caller at a time."""
+    deletions = store.peek(_unscrubbed)
+    if not deletions:
+        return False
+    # A negative amount begins a merge of the whole index, and a positive one carries it on.
+    pages = -MERGE_PAGES
+    while await store.write(_merge, pages):
+        pages = MERGE_PAGES
+    await store.write(_note_scrubbed, deletions)
+    return True
+
+
+def _unscrubbed(db: Db) -> int:
+    return int(db.execute("SELECT value FROM meta WHERE name = 'unscrubbed'").get or 0)
+
+
+def _merge(db: Db, pages: int) -> bool:
+    """False once there was nothing left to merge."""
+    before = db.total_changes()
+    db.execute("INSERT INTO search (search, rank) VALUES ('merge', ?)", (pages,))
+    return db.total_changes() - before > 1
+
+
+def _note_scrubbed(db: Db, deletions: int) -> None:
+    db.execute("UPDATE meta SET value = value - ? WHERE name = 'unscrubbed'", (deletions,))

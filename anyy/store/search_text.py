@@ -1,0 +1,47 @@
+"""Text as search compares it."""
+
+import re
+import unicodedata
+
+ACCENTS = re.compile("[\u0300-\u036f]")
+# Hangul, kana and Han, where one or two characters are a word.
+SYLLABIC = re.compile("[\u3040-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+")
+
+
+def fold(text: str) -> str:
+    """Drop case, accents and width: "Größe" becomes "grosse"."""
+    text = text.replace("\0", " ")
+    if text.isascii():
+        return text.lower()
+    bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare)
+
+
+def spread(folded: str) -> str:
+    """Put spaces around syllabic characters, so that one or two of them make a trigram."""
+    if folded.isascii():
+        return folded
+    return SYLLABIC.sub(lambda run: f" {' '.join(run[0])} ", folded)
+
+
+def snippet(text: str, folded_position: int, length: int) -> str:
+    """One line of the text around a position in its folded form."""
+    position = _unfolded(text, folded_position)
+    start = max(0, min(position - length // 4, len(text) - length))
+    if start and (space := text.find(" ", start, position)) >= 0:
+        start = space
+    line = " ".join(text[start : start + length].split())
+    return ("…" if start else "") + line + ("…" if start + length < len(text) else "")
+
+
+def _unfolded(text: str, folded_position: int) -> int:
+    if text.isascii():
+        return folded_position
+    position = 0
+    for step in (4096, 64, 1):
+        while position < len(text):
+            size = len(fold(text[position : position + step]))
+            if size > folded_position:
+                break
+            position, folded_position = position + step, folded_position - size
+    return position
