@@ -8,6 +8,9 @@ class LimitSettings(Section, frozen=True):
 
     model_calls: Annotated[int, about("Model calls in one execution.", ge=1)] = 200
     repeated_calls: Annotated[int, about("Identical tool batches in a row.", ge=1)] = 5
+    delegation_depth: Annotated[int, about("Levels of helpers under one session.", ge=0)] = 2
+    children: Annotated[int, about("Helpers in one execution, at all levels.", ge=1)] = 50
+    children_at_once: Annotated[int, about("Helpers of one session at work at once.", ge=1)] = 8
 
 
 class BudgetSettings(Section, frozen=True):

@@ -1,0 +1,78 @@
+"""The `schedule` tool."""
+
+from typing import Annotated, Any, Literal
+
+import pykka
+from msgspec.structs import replace
+
+from anyy.actors.background.drafting import Interval, Wish, draft
+from anyy.actors.background.scheduler import Add, Delete, Scheduler
+from anyy.actors.engine import Engine
+from anyy.actors.requests import Line, Paragraphs
+from anyy.actors.runtime import ask
+from anyy.conversation.errors import Invalid
+from anyy.conversation.questions import Question
+from anyy.conversation.schedules import Schedule
+from anyy.conversation.timing import local_time
+from anyy.store import schedules
+from anyy.tools.context import ToolContext
+from anyy.tools.tool import Tool, tool
+
+
+def schedule_tool(engine: Engine, scheduler: pykka.ActorRef[Scheduler]) -> Tool:
+    @tool(asks_first=False)
+    async def schedule(
+        context: ToolContext,
+        action: Literal["create", "list", "delete"] = "create",
+        prompt: Annotated[Paragraphs, "What to do then, with all that is needed to do it"] = "",
+        cron: Line = "",
+        every_s: Interval | None = None,
+        at: Annotated[Line, "ISO 8601"] = "",
+        timezone: Line = "",
+        resident: Annotated[bool, "Keep context between runs, and report only news"] = False,
+        schedule_id: Line = "",
+    ) -> str:
+        """Run a prompt later in a new session, such as a reminder. Give cron, every_s or at."""
+        if action == "list":
+            views, _ = await context.store.read(schedules.page)
+            return "\n".join(map(_line, views)) or "There are no schedules."
+        if action == "delete":
+            if not schedule_id:
+                raise Invalid("Give the `schedule_id` to delete. The action `list` shows them.")
+            old = context.store.peek(schedules.load, schedule_id)
+            _confirm(context, "Delete this schedule?", old)
+            await ask(scheduler, Delete(old.id))
+            return f"Deleted schedule {old.id}."
+        wish = Wish(prompt, cron or None, timezone, every_s, at or None, resident=resident)
+        new = _like_its_maker(engine, wish, context)
+        _confirm(context, "Create this schedule?", new)
+        await ask(scheduler, Add(new))
+        return f"Created {_line(context.store.peek(schedules.view, new))}"
+
+    return schedule
+
+
+def _like_its_maker(engine: Engine, wish: Wish, context: ToolContext) -> Schedule:
+    """It gets the maker's tools but not its grants, which were given for one attended session."""
+    scene = context.scene
+    wish = replace(wish, cwd=scene.cwd, model=scene.setting.model, effort=scene.setting.effort)
+    return replace(draft(engine, wish), role=scene.role, tools=replace(scene.tools, loaded=()))
+
+
+def _confirm(context: ToolContext, title: str, schedule: Schedule) -> None:
+    """It offers no lasting grant, or one schedule could go on to make others unasked."""
+    if context.profile.settings.tools.approval != "allow":
+        resident = ", in one standing session" if schedule.resident else ""
+        detail = f"When: {schedule.timing}{resident}\nIn: {schedule.cwd}\n\n{schedule.prompt}"
+        context.require_approval(Question("approval", title, detail))
+
+
+def _line(view: dict[str, Any]) -> str:
+    parts = [f"{view['schedule_id']}: {view['title']}", view["when"]]
+    if view["paused"]:
+        parts.append("paused")
+    if view["next_at"] is not None:
+        parts.append(f"next {local_time(view['next_at'])}")
+    if view["last"]:
+        parts.append(f"last run {view['last']['outcome']}")
+    return "; ".join(parts)
