@@ -1,0 +1,130 @@
+"""Lays out one piece of Markdown."""
+
+import textwrap
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from anyy.ui.lines import MARGIN, Line, cells, clip, indent, styled, text_of, wrap
+from anyy.ui.markdown.code import highlight
+from anyy.ui.markdown.pieces import Piece
+from anyy.ui.markdown.tables import table_lines
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode as Node
+
+INLINE_STYLES = {"strong": "strong", "em": "emphasis", "s": "struck", "link": "link"}
+TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+DEEPEST = 60  # the parser drops what is nested deeper
+
+
+def lay_out(piece: Piece, width: int) -> list[Line]:
+    from markdown_it.tree import SyntaxTreeNode
+
+    source = textwrap.dedent(piece.fence + piece.table + piece.text)
+    tokens = _parser(inline=False).parse(source)
+    if any(token.level >= DEEPEST - 2 for token in tokens):
+        lines = wrap([("", source.rstrip())], width)
+    else:
+        nodes = SyntaxTreeNode(tokens).children
+        if piece.fence and nodes:
+            nodes[0].meta["is_continued"] = True
+        lines = _blocks(nodes, width)
+    return [[], *lines] if piece.is_spaced else lines
+
+
+@cache
+def _parser(*, inline: bool) -> "MarkdownIt":
+    """Link definitions stay visible as text, since another piece may be the one that uses them."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": DEEPEST})
+    parser.enable(["table", "strikethrough"]).disable("reference")
+    if not inline:
+        parser.core.ruler.disable("inline")
+    return parser
+
+
+def _blocks(nodes: "list[Node]", width: int, *, is_tight: bool = False) -> list[Line]:
+    lines: list[Line] = []
+    for node in nodes:
+        if lines and not is_tight:
+            lines.append([])
+        lines += _block(node, width)
+    return lines
+
+
+def _block(node: "Node", width: int) -> list[Line]:
+    match node.type:
+        case "heading":
+            style = "heading" if node.tag in ("h1", "h2") else "strong"
+            return wrap(styled(_content(node), style), width)
+        case "fence" | "code_block":
+            return _code(node, width)
+        case "blockquote":
+            bar = (f"rule {MARGIN}", "▎ ")
+            quoted = _blocks(node.children, width - 2) or [[]]
+            return indent((styled(line, "emphasis") for line in quoted), bar, bar)
+        case "bullet_list" | "ordered_list":
+            return list(_items(node, width))
+        case "table":
+            rows = [row.children for part in node.children for row in part.children]
+            alignments = [str(cell.attrs.get("style")).partition(":")[2] for cell in rows[0]]
+            return table_lines([list(map(_content, row)) for row in rows], alignments, width)
+        case "hr":
+            return [[("rule", "─" * width)]]
+        case _:
+            return wrap(_content(node), width)
+
+
+def _code(node: "Node", width: int) -> list[Line]:
+    language = next(iter(node.info.split()), "")
+    lines = wrap(highlight(node.content.removesuffix("\n"), language), width - 2)
+    if language and not node.meta.get("is_continued"):
+        lines.insert(0, clip([(f"faint {MARGIN}", language)], width - 2))
+    bar = (f"rule {MARGIN}", "│ ")
+    return indent(lines, bar, bar)
+
+
+def _items(node: "Node", width: int) -> Iterator[Line]:
+    paragraphs = [block for item in node.children for block in item.children if block.tag == "p"]
+    is_tight = all(paragraph.hidden for paragraph in paragraphs)
+    for index, item in enumerate(node.children):
+        if index and not is_tight:
+            yield []
+        marker = f"{item.info}. " if item.info else "◦ " if node.level else "• "
+        lines = _blocks(item.children, width - cells(marker), is_tight=is_tight)
+        yield from indent(lines or [[]], ("accent", marker), ("", " " * cells(marker)))
+
+
+def _content(node: "Node") -> Line:
+    source = node.children[0].content
+    if node.parent and node.parent.type == "list_item" and source[:4] in TASK_BOXES:
+        source = TASK_BOXES[source[:4]] + source[4:]
+    return _inline(source)
+
+
+@lru_cache(maxsize=2_048)
+def _inline(source: str) -> Line:
+    line: Line = []
+    styles: list[str] = []
+    address, link_start = "", 0
+    for token in _parser(inline=True).parseInline(source)[0].children or ():
+        kind = token.type.rpartition("_")[0]
+        if token.nesting > 0:
+            styles.append(INLINE_STYLES[kind])
+            if kind == "link":
+                address, link_start = str(token.attrs["href"]), len(line)
+        elif token.nesting < 0:
+            styles.pop()
+            if kind == "link" and text_of(line[link_start:]) != address.removeprefix("mailto:"):
+                line.append(("faint", f" ({address})"))
+        elif token.type == "image":
+            line.append(("faint", f"[image: {token.content}] ({token.attrs['src']})"))
+        elif token.type.endswith("break"):
+            line.append(("", "\n"))
+        else:
+            code = ["code"] if token.type == "code_inline" else []
+            line.append((" ".join(styles + code), token.content))
+    return line

@@ -1,0 +1,66 @@
+"""Cuts Markdown into short pieces that are laid out one by one.
+
+A stream then costs only its last piece, and a long reply only the pieces on screen.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+SIZE = 1_000  # past this, a piece ends at the next place that leaves no visible seam
+LIMIT = 3_000  # past this, it ends at the next line
+
+LINE = re.compile(rf"[^\n]{{0,{LIMIT}}}(?:\n|\Z)|[^\n]{{1,{LIMIT}}} |[^\n]{{{LIMIT}}}")
+FENCE = re.compile(r"(?P<before> *(?:(?:[-*+]|\d+[.)]) +)?)(?P<marks>`{3,}(?!.*`)|~{3,})")
+LIST_ITEM = re.compile(r"([-*+]|\d+[.)]) ")
+TABLE_RULE = re.compile(r"(?=.*\|)[ |:]*-[ |:-]*\s*")
+
+
+class Piece(NamedTuple):
+    start: int
+    text: str = ""
+    fence: str = ""  # the opening line of a code block that it continues
+    table: str = ""  # the head of a table that it continues
+    is_spaced: bool = False  # whether an empty row goes before it
+
+
+def split(text: str, earlier: Sequence[Piece] = ()) -> list[Piece]:
+    """`earlier` is the result for a start of this text."""
+    # A line that was still growing may have decided the last cut wrongly.
+    settled = earlier[:-2]
+    return [*settled, *_pieces(text, earlier[-2] if settled else Piece(0))]
+
+
+def _pieces(text: str, piece: Piece) -> Iterator[Piece]:
+    fence, table, previous = piece.fence, piece.table, ""
+    for match in LINE.finditer(text, piece.start):
+        line, size = match[0], match.start() - piece.start
+        is_blank, follows_blank = not line.strip(), previous.isspace()
+        closes = bool(fence) and _closes(line, fence)
+        starts_block = follows_blank and not line[:1].isspace()
+        if fence:
+            is_seamless = size > SIZE and starts_block
+        else:
+            is_seamless = starts_block or (size > SIZE and bool(LIST_ITEM.match(line)))
+        if (is_seamless or size > LIMIT) and not (is_blank or closes):
+            yield piece._replace(text=text[piece.start : match.start()])
+            piece = Piece(match.start(), "", fence, table, follows_blank and not fence)
+
+        if fence:
+            fence = "" if closes else fence
+        elif opening := FENCE.match(line):
+            fence, table = " " * opening.end("before") + line[opening.end("before") :], ""
+        elif is_blank:
+            table = ""
+        elif not table and "|" in previous and TABLE_RULE.fullmatch(line):
+            table = previous + line
+        previous = line
+    if text[piece.start :].strip():
+        yield piece._replace(text=text[piece.start :])
+
+
+def _closes(line: str, fence: str) -> bool:
+    opening, marks = FENCE.match(fence), line.strip()
+    if not (opening and marks.startswith(opening["marks"]) and not marks.strip(marks[0])):
+        return False
+    return len(line) - len(line.lstrip()) < opening.end("before") + 4
