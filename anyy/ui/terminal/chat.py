@@ -1,0 +1,180 @@
+"""Following a session, and the rest of the profile, through a link."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol
+
+from anyy.client import calls
+from anyy.client.wire import Event
+from anyy.conversation.errors import AnyyError, NotFound
+from anyy.conversation.views import Session
+from anyy.profile.paths import ProfilePaths
+from anyy.ui.terminal.link import Link
+from anyy.ui.terminal.view import View
+
+
+class Opening(NamedTuple):
+    """What the command line asked for. New chats get its role, folder and tools."""
+
+    session_id: str
+    is_new: bool
+    role: str | None
+    cwd: str
+    tools: list[str] | None
+
+
+class Listener(Protocol):
+    def changed(self) -> None: ...
+    def opened(self, view: View) -> None: ...
+    def ring(self) -> None: ...
+    def crashed(self, error: BaseException) -> None: ...
+
+
+class Chat:
+    view: View
+
+    def __init__(self, paths: ProfilePaths, opening: Opening, listener: Listener) -> None:
+        self.link = Link(paths, self._hear)
+        self.unread: set[str] = set()
+        self.note = ("", "")  # its style and text; shown until the next key
+        self.in_order = asyncio.Lock()  # keeps sending, clearing and switching in the order typed
+        self._opening = opening
+        self._listener = listener
+        self._made_here = {opening.session_id} if opening.is_new else set()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._subscribing = asyncio.Lock()
+        self._announced: set[str] = set()  # the questions that have rung
+        self._paging: View | None = None
+
+    async def connect(self) -> None:
+        await self.link.connect()
+        self.view = View.of(await self.link.send(calls.subscribe(self._opening.session_id)))
+
+    def start(self) -> None:
+        self._notice(self.view.session)
+        self.spawn(self._watch_profile())
+        self.spawn(self.link.keep_up(self._listener.changed, lambda: self.spawn(self._resume())))
+
+    async def close(self) -> bool:
+        """Returns whether there is a session to come back to."""
+        for task in self._tasks:
+            task.cancel()
+        is_kept = not await self._discard_if_unused(self.view)
+        await self.link.close()
+        return is_kept
+
+    def say(self, text: str, style: str = "faint") -> None:
+        self.note = (style, text)
+        self._listener.changed()
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> None:
+        """Run it in the background. A refusal becomes a note."""
+
+        def finish(task: asyncio.Task[Any]) -> None:
+            self._tasks.discard(task)
+            error = None if task.cancelled() else task.exception()
+            if isinstance(error, AnyyError):
+                self.note = ("bad", str(error))
+            elif error:
+                self._listener.crashed(error)
+            self._listener.changed()
+
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(finish)
+
+    async def open_new(self, role: str | None = None) -> None:
+        _, _, first_role, cwd, tools = self._opening
+        async with self.in_order:
+            made = await self.link.send(calls.create(role=role or first_role, cwd=cwd, tools=tools))
+            self._made_here.add(made["session_id"])
+            await self._subscribe(made["session_id"])
+
+    async def open(self, session_id: str) -> None:
+        async with self.in_order:
+            await self._subscribe(session_id)
+
+    def load_older(self) -> None:
+        async def load(view: View) -> None:
+            page = await self.link.insist(calls.history(view.session_id, view.older_cursor))
+            view.add_older(page["entries"], page["next_cursor"])
+            self._paging = None
+
+        if self._paging is not self.view:
+            self._paging = self.view
+            self.spawn(load(self.view))
+
+    async def _subscribe(self, session_id: str | None = None) -> None:
+        """By default, to the same session afresh."""
+        async with self._subscribing:
+            old = self.view
+            self.view = View.of(await self.link.send(calls.subscribe(session_id or old.session_id)))
+            self._listener.opened(self.view)
+            self._notice(self.view.session)
+            if old.session_id != self.view.session_id:
+                await self.link.send(calls.unsubscribe(old.session_id))
+                await self._discard_if_unused(old)
+
+    async def _discard_if_unused(self, view: View) -> bool:
+        """Opening anyy and leaving again must not litter the list with empty chats."""
+        is_used = view.entries or view.session["title"] or view.session["head_id"]
+        if view.session_id in self._made_here and not is_used:
+            with suppress(AnyyError):
+                latest = await self.link.send(calls.tree(view.session_id, limit=1))
+                if not latest["entries"]:
+                    await self.link.call("session.delete", session_id=view.session_id)
+                    return True
+        return False
+
+    async def _resume(self) -> None:
+        self.note = ("", "")
+        try:
+            await self._subscribe()
+        except NotFound:
+            await self._replace_deleted()
+        await self._watch_profile()
+
+    async def _replace_deleted(self) -> None:
+        await self.open_new()
+        self.say("That session was deleted. This is a new chat.", "warning")
+
+    async def _watch_profile(self) -> None:
+        watching = await self.link.call("profile.subscribe")
+        self.unread = set(watching["unread"]) - {self.view.session_id}
+
+    def _hear(self, event: Event) -> None:
+        is_ours = event["session_id"] == self.view.session_id
+        if event["method"] == "profile.event":
+            if event["type"] == "deleted":
+                self.unread.discard(event["session_id"])
+            elif is_ours or not self._notice(event["session"]):
+                return
+        elif not is_ours:
+            return
+        elif event["type"] == "moved":
+            self.view.has_moved = True
+            self.spawn(self._subscribe())
+        elif event["type"] == "deleted":
+            self.spawn(self._replace_deleted())
+        else:
+            self.view.apply(event)
+            if event["type"] == "state":
+                self._notice(event["session"])
+        self._listener.changed()
+
+    def _notice(self, session: Session) -> bool:
+        """Ring for a new question and keep the unread marks. Returns whether those changed."""
+        session_id, question = session["session_id"], session["question"]
+        is_ours, before = session_id == self.view.session_id, len(self.unread)
+        wants_answer = question and (is_ours or session["unread"])
+        if question and wants_answer and question["question_id"] not in self._announced:
+            self._announced.add(question["question_id"])
+            self._listener.ring()
+        if session["unread"] and not is_ours:
+            self.unread.add(session_id)
+        else:
+            self.unread.discard(session_id)
+        if session["unread"] and is_ours:
+            self.spawn(self.link.call("session.read", session_id=session_id))
+        return len(self.unread) != before

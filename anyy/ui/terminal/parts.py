@@ -1,0 +1,150 @@
+"""The parts of a transcript. Each is a value that draws itself, so its rows can be cached."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar
+
+from anyy import __version__
+from anyy.ui.lines import MARGIN, Line, clip, indent, pad, styled, wrap
+from anyy.ui.markdown import pieces
+from anyy.ui.markdown.code import diff_lines, highlight
+from anyy.ui.markdown.layout import lay_out
+from anyy.ui.terminal.keys import key_for
+
+GUTTER = (MARGIN, "  ")
+MESSAGE_ROWS = 16
+THINKING_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    fold: ClassVar[str] = ""  # which key unfolds it: "output" or "thinking"
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        """`width` leaves room for a gutter of two cells."""
+        raise NotImplementedError
+
+
+@lru_cache(maxsize=256)
+def rows_of(part: Part, width: int, is_open: bool) -> list[Line]:
+    return part.draw(width, is_open)
+
+
+def marked(mark: str, style: str, lines: list[Line]) -> list[Line]:
+    return [[], *indent(lines, (f"{style} {MARGIN}", f"{mark} "))]
+
+
+def folded_note(what: str, width: int) -> Line:
+    hint = f"… {what} · {key_for('Transcript', 'fold_output')} unfolds"
+    return clip([(f"faint {MARGIN}", hint)], width)
+
+
+def as_typed(message: str) -> str:
+    """Without the instructions that `/SKILL` added to it."""
+    return message.partition("\n\n<skill name=")[0] if message.startswith("/") else message
+
+
+def markdown_rows(text: str, width: int) -> list[Line]:
+    return [row for piece in pieces.split(text) for row in _piece_rows(piece, width)]
+
+
+_piece_rows = lru_cache(maxsize=256)(lay_out)
+
+
+@dataclass(frozen=True)
+class Welcome(Part):
+    folder: str
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        title = [("heading", "anyy"), ("faint", f" {__version__} · {self.folder}")]
+        hints = [
+            *(("accent", "/"), ("faint", " commands   "), ("accent", "@"), ("faint", " files   ")),
+            *(("accent", key_for("Editor", "new_line")), ("faint", " new line   ")),
+            *(("accent", key_for("Chat", "show_help")), ("faint", " help")),
+        ]
+        return marked("◆", "accent", [clip(title, width), *wrap(hints, width)])
+
+
+@dataclass(frozen=True)
+class Message(Part):
+    fold = "output"
+    text: str
+    attachments: tuple[str, ...]
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        text = self.text if is_open else as_typed(self.text)[: MESSAGE_ROWS * (width + 1)]
+        lines = wrap([("strong", text.strip("\n"))], width) if text else []
+        if not is_open and (len(lines) > MESSAGE_ROWS or text != self.text):
+            lines[MESSAGE_ROWS:] = [folded_note(f"{len(self.text):,} characters", width)]
+        lines += (clip([("accent", f"+ {name}")], width) for name in self.attachments)
+        gap, *rows = marked("›", "accent strong", lines)
+        return [gap, *(styled(pad(row, width + 3), "user") for row in rows)]
+
+
+@dataclass(frozen=True)
+class Prose(Part):
+    piece: pieces.Piece
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        rows = indent(lay_out(self.piece, width), GUTTER)
+        return rows if self.piece.start else [[], *rows]
+
+
+@dataclass(frozen=True)
+class Thinking(Part):
+    fold = "thinking"
+    text: str
+    is_under_way: bool = False
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        title = [("faint emphasis", "Thinking" if self.is_under_way else "Thought")]
+        if is_open:
+            body = markdown_rows(self.text, width)
+        elif self.is_under_way:
+            last_paragraph = self.text.rstrip().rpartition("\n")[2]
+            body = wrap([("", last_paragraph[-pieces.LIMIT :])], width)[-THINKING_ROWS:]
+        else:
+            body = []
+            title.append(("faint", f" · {key_for('Transcript', 'fold_thinking')} unfolds"))
+        return marked("∴", "faint", [title, *(styled(row, "faint emphasis") for row in body)])
+
+
+@dataclass(frozen=True)
+class Summary(Part):
+    fold = "output"
+    text: str
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        body = markdown_rows(self.text, width) if is_open else [folded_note("summary", width)]
+        return marked("≡", "accent", [*wrap([("strong", "Earlier work, in short")], width), *body])
+
+
+@dataclass(frozen=True)
+class Remark(Part):
+    mark: str
+    style: str
+    text: str
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        return marked(self.mark, self.style, wrap([(self.style, self.text)], width))
+
+
+@dataclass(frozen=True)
+class Asked(Part):
+    """A question is never folded: what is approved has been shown whole."""
+
+    title: str
+    detail: str
+    format: str
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        if self.format == "diff":
+            detail = diff_lines(self.detail, width - 2)
+        else:
+            language = "bash" if self.format == "command" else ""
+            detail = wrap(highlight(self.detail, language), width - 2)
+        bar = (f"warning {MARGIN}", "│ ")
+        lines = wrap([("strong", self.title)], width) + indent(
+            detail if self.detail else [], bar, bar
+        )
+        return marked("?", "warning strong", lines)

@@ -1,0 +1,28 @@
+"""docs/keys.md, made from the tables that the terminal UI runs on."""
+
+from anyy.ui.terminal import commands, keys
+
+INTRODUCTION = """\
+# Terminal commands and keys
+
+This page is generated from the tables that the [terminal UI](terminal.md) runs on.
+An open picker, suggestion list or approval takes its keys first.
+"""
+
+
+def reference() -> str:
+    rows = [
+        (f"`{f'/{name} {usage.argument}'.strip()}`", usage.description)
+        for name, usage in commands.USAGES.items()
+    ]
+    sections = [_table("Commands", "Command", [*rows, ("`/SKILL [TEXT]`", "Use that skill")])]
+    for context, bindings in keys.BINDINGS.items():
+        sections.append(
+            _table(context, "Key", [(each.label, each.description) for each in bindings])
+        )
+    return "\n".join([INTRODUCTION, *sections])
+
+
+def _table(title: str, column: str, rows: list[tuple[str, str]]) -> str:
+    body = "".join(f"| {name} | {description} |\n" for name, description in rows)
+    return f"## {title}\n\n| {column} | What it does |\n|---|---|\n{body}"

@@ -1,0 +1,87 @@
+"""A tool call with its result, as one part of the transcript."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import orjson
+
+from anyy.ui.lines import MARGIN, Line, clip, indent, styled, wrap
+from anyy.ui.markdown.code import diff_lines
+from anyy.ui.terminal.parts import Part, folded_note, marked
+
+OUTPUT_ROWS = 4
+DIFF_ROWS = 20
+SUBJECTS = ("command", "query", "pattern", "url", "path", "question", "prompt", "code")
+
+Stage = Literal["waiting", "running", "done", "failed"]
+MARKS = {
+    "waiting": ("○", "faint"),
+    "running": ("●", "warning"),
+    "done": ("●", "good"),
+    "failed": ("✗", "bad"),
+}
+
+
+@dataclass(frozen=True)
+class ToolCall(Part):
+    fold = "output"
+    name: str
+    arguments: str
+    stage: Stage
+    output: str = ""
+    diff: str = ""
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        arguments = _parsed(self.arguments)
+        subject = next((name for name in SUBJECTS if name in arguments), None)
+        if subject:
+            title = arguments.pop(subject)
+        else:
+            title, arguments = "  ".join(map(": ".join, arguments.items())), {}
+        heading = [("strong", self.name), ("", f" {title or self.arguments.strip('{}')}")]
+        lines = wrap(heading, width) if is_open else [clip(heading, width)]
+        if is_open and not self.diff:
+            for name, value in arguments.items():
+                lines += wrap([("faint", f"{name}: "), ("", value)], width)
+        bar = (f"rule {MARGIN}", "│ ")
+        return marked(*MARKS[self.stage], lines + indent(self._body(width - 2, is_open), bar, bar))
+
+    def _body(self, width: int, is_open: bool) -> list[Line]:
+        if self.diff:
+            source = self.diff.removesuffix("\n").split("\n")
+            if is_open or len(source) <= DIFF_ROWS:
+                return diff_lines(self.diff, width)
+            shown = diff_lines("\n".join(source[:DIFF_ROWS]), width)
+            return [*shown, folded_note(f"{len(source) - DIFF_ROWS:,} more lines", width)]
+        if not self.output.strip():
+            return []
+        style = "bad" if self.stage == "failed" else "faint"
+        # A progress bar redraws its line after a carriage return.
+        source = [
+            line.rstrip("\r").rpartition("\r")[2] for line in self.output.rstrip().split("\n")
+        ]
+        if is_open:
+            return [styled(row, style) for row in wrap([("", self.output.rstrip())], width)]
+        if self.stage == "running":
+            return [clip([(style, line)], width) for line in source[-OUTPUT_ROWS:]]
+        if len(source) == 1:
+            rows = wrap([(style, source[0][: width * (OUTPUT_ROWS + 1)])], width)
+            return (
+                rows
+                if len(rows) <= OUTPUT_ROWS
+                else [*rows[:OUTPUT_ROWS], folded_note("more", width)]
+            )
+        rows = [clip([(style, line)], width) for line in source[: OUTPUT_ROWS + 1]]
+        if len(source) > len(rows):
+            rows[-1] = folded_note(f"{len(source) - OUTPUT_ROWS:,} more lines", width)
+        return rows
+
+
+def _parsed(arguments: str) -> dict[str, str]:
+    try:
+        return {
+            name: value if isinstance(value, str) else orjson.dumps(value).decode()
+            for name, value in orjson.loads(arguments).items()
+        }
+    except (ValueError, TypeError, AttributeError):  # a model may write anything
+        return {}

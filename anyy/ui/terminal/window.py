@@ -1,0 +1,119 @@
+"""The one widget: it stacks the transcript, the dock and the editor or a picker."""
+
+from typing import TYPE_CHECKING
+
+import urwid
+
+from anyy.ui.lines import Line, cells, clip
+from anyy.ui.terminal import dock, theme
+from anyy.ui.terminal.keys import key_for
+from anyy.ui.terminal.picker import Picker
+from anyy.ui.terminal.screen import canvas_of
+
+if TYPE_CHECKING:
+    from anyy.ui.terminal.app import App
+
+PROMPT = ("accent strong", "› ")
+SMALLEST = (6, 3)
+WHEEL_UP, WHEEL_DOWN = 4, 5
+
+
+class Window(urwid.Widget):
+    _sizing = frozenset([urwid.Sizing.BOX])
+    _selectable = True
+    no_cache = ["render"]
+
+    def __init__(self, app: "App") -> None:
+        super().__init__()
+        self._app = app
+
+    def keypress(self, size: tuple[int, ...], key: str) -> None:
+        self._app.press(key)
+
+    def mouse_event(
+        self, size: tuple[int, ...], event: str, button: int, col: int, row: int, focus: bool
+    ) -> bool:
+        transcript = self._app.transcript
+        if button in (WHEEL_UP, WHEEL_DOWN):
+            if picker := self._app.picker:
+                picker.move(-1 if button == WHEEL_UP else 1)
+            else:
+                (transcript.step_up if button == WHEEL_UP else transcript.step_down)()
+        elif event == "mouse press" and button == 1:
+            transcript.press(col, row)
+        elif event == "mouse drag":
+            transcript.drag(col, row)
+        elif event == "mouse release" and (text := transcript.release()):
+            self._app.copy(text)
+        return True
+
+    def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
+        app, (width, height) = self._app, size
+        scheme = theme.scheme_of(app.screen)
+        if width < SMALLEST[0] or height < SMALLEST[1]:
+            return canvas_of([[("faint", "…")]] * height, width, scheme)
+
+        if picker := app.picker:
+            above, middle, below = self._picker(picker, width, height, scheme)
+        else:
+            above, middle, below = self._composer(width, height, scheme)
+        # On a short screen the rows furthest from the cursor go first.
+        room = height - middle.rows()
+        below = below[: room - 1]
+        above = above[-(room - len(below)) :]
+        room -= len(above) + len(below)
+        shown = app.transcript.lines(width, room)
+        top = canvas_of([*shown, *[[]] * (room - len(shown)), *above], width, scheme)
+        bottom = canvas_of(below, width, scheme)
+        return urwid.CanvasCombine([(top, 0, False), (middle, 1, True), (bottom, 2, False)])
+
+    def _composer(
+        self, width: int, height: int, scheme: theme.Scheme
+    ) -> tuple[list[Line], urwid.Canvas, list[Line]]:
+        app, chat, editor = self._app, self._app.chat, self._app.editor
+        above: list[Line] = [*(app.approval.lines(width) if app.approval else ()), []]
+        for notice in app.notices:
+            above += dock.note_lines("warning", notice, width)
+        if retry := chat.view.session["retry"]:
+            above += dock.note_lines("warning", retry["cause"], width)
+        above += dock.queue_lines(chat.view, app.sender.unconfirmed, width)
+        above += dock.note_lines(*chat.note, width)
+        if app.transcript.top:
+            corner = [("accent", f"↓ {key_for('Transcript', 'follow')} for the latest")]
+        else:
+            title = chat.view.session["title"]
+            corner = clip([("faint", title)], width // 3) if title else []
+        above.append(dock.rule(dock.activity(chat), corner, width))
+        above += dock.attachment_lines(editor.attachments, width)
+
+        editor.width = width - 3
+        if editor.edit_text:
+            rows = min(editor.rows((editor.width,)), max(height // 3, 1))
+            text = urwid.Filler(editor, "top").render((editor.width, rows), focus=True)
+            prompt, margin = canvas_of([[PROMPT], *[[]] * (rows - 1)], 2, scheme), 1
+            middle: urwid.Canvas = urwid.CanvasJoin(
+                [(prompt, 0, False, 2), (text, 1, True, editor.width + margin)]
+            )
+        else:
+            middle = _input_row([("faint", dock.placeholder(chat.view))], 0, width, scheme)
+        footer = app.completion.lines(width) or [dock.status_line(chat, width)]
+        return above, middle, [dock.rule([], [], width), *footer]
+
+    def _picker(
+        self, picker: Picker, width: int, height: int, scheme: theme.Scheme
+    ) -> tuple[list[Line], urwid.Canvas, list[Line]]:
+        count = len(picker.choices)
+        position = [("faint", f"{picker.index + 1}/{count}")] if count else []
+        above = [[], *dock.note_lines(*self._app.chat.note, width)]
+        above.append(dock.rule(picker.heading(), position, width))
+        rows = max(min(picker.rows, height - 6), 1)
+        listed = picker.lines(width, rows)
+        below = [*listed, *[[]] * (rows - len(listed)), dock.rule([], [], width)]
+        below.append(clip([("faint", f"  {picker.hint()}")], width))
+        return above, _input_row(picker.prompt(), cells(picker.query), width, scheme), below
+
+
+def _input_row(line: Line, cursor: int, width: int, scheme: theme.Scheme) -> urwid.Canvas:
+    canvas = canvas_of([clip([PROMPT, *line], width)], width, scheme)
+    canvas.cursor = (min(cursor + 2, width - 1), 0)
+    return canvas

@@ -1,0 +1,89 @@
+"""Sending, steering and stopping, in the real program."""
+
+import time
+
+from tests.terminal.emulator import ALT_ENTER, ALT_UP, ENTER, ESC, UP, ctrl
+
+
+def test_enter_steers_and_alt_enter_follows_up(terminal, model, session):
+    terminal.send("first")
+    call = model.next().say("Streaming **now**")
+    terminal.shows("› first", "Streaming now", "Working")
+    terminal.send("later", ALT_ENTER).shows("follow-up  later")
+    terminal.send("sooner").shows("steering   sooner")
+    assert terminal.find("sooner")[1] < terminal.find("later")[1]
+
+    call.reply()
+    for text in ("sooner", "later"):
+        call = model.next()
+        assert call.said[-1] == text
+        call.reply(f"did {text}")
+    terminal.shows("did sooner", "did later", "Ask anything")
+
+
+def test_taking_back_and_the_two_ways_to_stop(terminal, model, session, profile):
+    (profile.paths.workspace / "notes.txt").write_text("hello")
+    terminal.send("go")
+    model.next().say("half")
+    terminal.shows("half").send("/attach notes.txt").shows("+ notes.txt")
+    terminal.type("two", ALT_ENTER).shows("follow-up  two + notes.txt")
+    terminal.send("one").shows("steering   one")
+
+    terminal.type("draft", ALT_UP).holds("+ notes.txt\none\n\ntwo\n\ndraft")
+    assert (session.waiting(), session.get()["status"]) == ([], "running")
+
+    terminal.type(ENTER).shows("steering   one two draft + notes.txt")
+    terminal.type(ctrl("c")).shows("Stopped", "steering, held", "Enter continues")
+    assert session.waiting() == ["one\n\ntwo\n\ndraft"]
+
+    terminal.type(ENTER)
+    model.next().say("again")
+    terminal.shows("again").send("back", ALT_ENTER).shows("follow-up  back")
+    terminal.type(ESC).holds("back")
+    assert session.until("idle")["queue"] == {"steering": [], "follow_up": []}
+
+    terminal.hides("Working").type(ctrl("c")).shows("Enter continues").type(ENTER)
+    model.next().reply("the rest")
+    terminal.shows("the rest", "Ask anything").type(UP).holds("back")
+
+
+def test_alt_enter_split_over_two_reads_is_not_escape(terminal, model, session):
+    terminal.send("go")
+    model.next().say("half")
+    terminal.shows("half").send("next", ESC)
+    time.sleep(0.02)  # the gap under test
+    terminal.type(ENTER).shows("follow-up  next")
+    assert session.get()["status"] == "running"
+
+
+def test_escape_in_a_retry_wait_leaves_the_queue(anyy, model, launch):
+    anyy.configure("[retry]\nbase_delay_s = 50")
+    session = anyy.restart().session()
+    terminal = launch("--resume", session.id).shows("Ask anything").send("go")
+    model.next().fail(503)
+    terminal.shows("retry 1/3 in", "scripted 503").send("later", ALT_ENTER).shows("follow-up")
+    terminal.type(ESC).shows("follow-up, held", "✗", "scripted 503")
+    assert (session.waiting(), len(model.calls)) == (["later"], 1)
+
+
+def test_questions_ring_and_are_answered_in_place(terminal, model):
+    terminal.send("go")
+    model.next().use("ask_user", question="Which colour?")
+    terminal.shows("? Which colour?", "Your answer").until(lambda: terminal.bells == 1)
+    terminal.send("/tree").shows("/tree cannot open while a question waits")
+    terminal.send("/sessions").shows("Chats", "needs an answer").type(ESC).shows("Your answer")
+    terminal.send("teal")
+    call = model.next()
+    assert call.results == ["teal"]
+    call.reply("Teal it is.")
+    terminal.shows("Teal it is.")
+
+
+def test_quitting_leaves_work_running_and_restores_the_terminal(terminal, model, session):
+    terminal.send("go")
+    model.next().say("half")
+    terminal.shows("half").send("/quit")
+    assert terminal.process.wait(20) == 0
+    terminal.shows(f"The work goes on. Resume with: anyy --resume {session.id}")
+    assert terminal.is_restored
+    assert session.get()["status"] == "running"
