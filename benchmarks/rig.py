@@ -60,13 +60,9 @@ def scratch_profile(model_url: str, settings: str = "") -> Iterator[ProfilePaths
             launch.stop(paths)
 
 
-class Gateway:
-    """A gateway in its own process. Making one starts it."""
-
-    def __init__(self, paths: ProfilePaths) -> None:
-        self.paths = paths
-        with launch.connect(paths) as client:
-            self.process = psutil.Process(client.address.pid)
+class Meter:
+    def __init__(self, pid: int) -> None:
+        self.process = psutil.Process(pid)
 
     def cpu_s(self) -> float:
         """Of all its threads, in user and kernel mode. Linux only."""
@@ -78,6 +74,15 @@ class Gateway:
     def peak_memory_mb(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e6
+
+
+class Gateway(Meter):
+    """A gateway in its own process. Making one starts it."""
+
+    def __init__(self, paths: ProfilePaths) -> None:
+        self.paths = paths
+        with launch.connect(paths) as client:
+            super().__init__(client.address.pid)
 
 
 @contextmanager

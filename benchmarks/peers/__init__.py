@@ -1,0 +1,1 @@
+"""anyy against its peers: `python -m benchmarks.peers`."""
