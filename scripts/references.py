@@ -78,7 +78,8 @@ def methods():
         for name, method in sorted(METHODS.items())
     ]
     legend = "`?` marks an optional parameter. A type other than string, and a default, follow it."
-    return f"## Methods\n\n{legend}\n\n{table(['Method', 'Parameters', 'Result', 'What it does'], rows)}"
+    header = ["Method", "Parameters", "Result", "What it does"]
+    return f"## Methods\n\n{legend}\n\n{table(header, rows)}"
 
 
 def hint_name(hint):

@@ -51,10 +51,11 @@ class RunCalls(Order, frozen=True):
 
 
 class Halt(Order, frozen=True):
-    """End the work in hand and what it left running. Only a final halt reaches child sessions."""
+    """End the work in hand, the processes of these calls, and the work of these sessions."""
 
     calls: dict[str, CallState]
-    is_final: bool
+    children: list[str] = []
+    is_final: bool = False  # the execution ends with it
 
 
 class Dismiss(Order, frozen=True):

@@ -96,7 +96,8 @@ class Turn(LoopActor):
             if tokens > window:
                 raise ModelError("setup", too_long("The request", tokens, route[0], window))
             request = Request(state.id, prompt, order.context, state.setting.effort, state.withheld)
-            return orders.Replied(await models.complete(route, request, self._stream), fit, prompt)
+            reply = await models.complete(route, request, self._stream)
+            return orders.Replied(reply.counted(tokens), fit, prompt)
         except ModelError as error:
             return orders.ModelFailed(error, fit)
 
@@ -104,9 +105,8 @@ class Turn(LoopActor):
         request = Request(order.state.id, summaries.SUMMARY_PROMPT, Context([order.request]))
         try:
             route = self._route(order.state)
-            return orders.Summarized(
-                await self._services.models.complete(route, request, Unheard())
-            )
+            reply = await self._services.models.complete(route, request, Unheard())
+            return orders.Summarized(reply.counted(order.request.tokens))
         except ModelError as error:
             return orders.ModelFailed(error)
 
@@ -172,9 +172,7 @@ class Turn(LoopActor):
             self._work.cancel()
             await asyncio.wait([self._work])
         left = await processes.end_leftovers(self._session_id, order.calls)
-        if order.is_final:
-            children = [call.child for call in order.calls.values() if call.child]
-            await asyncio.gather(*map(self._stop_child, children))
+        await asyncio.gather(*map(self._stop_child, order.children))
         return orders.Settled(order.is_final, left)
 
     async def _stop_child(self, session_id: str) -> None:

@@ -31,6 +31,17 @@ class Opening(NamedTuple):
     tools: list[str] | None
 
 
+def open_session(client: Client, opening: Opening) -> Session:
+    if opening.session is None:
+        role, model, tools = opening.role, opening.model, opening.tools
+        return client.send(calls.create(role=role, model=model, cwd=os.getcwd(), tools=tools))
+    session_id = options.resolve(client, opening.session)
+    session = client.send(calls.get(session_id))
+    if opening.tools is not None and opening.tools != session["tools"]:
+        session = client.send(calls.configure_tools(session_id, opening.tools))
+    return client.send(calls.set_model(session_id, opening.model)) if opening.model else session
+
+
 def read_piped_text() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
@@ -69,19 +80,7 @@ class Chat:
         return self.session["session_id"]
 
     def open(self, opening: Opening) -> None:
-        send = self.client.send
-        if opening.session is None:
-            self.session = send(
-                calls.create(
-                    role=opening.role, model=opening.model, cwd=os.getcwd(), tools=opening.tools
-                )
-            )
-        else:
-            self.session = send(calls.get(options.resolve(self.client, opening.session)))
-            if opening.tools not in (None, self.session["tools"]):
-                self.session = send(calls.configure_tools(self.session_id, opening.tools or ()))
-            if opening.model:
-                self.session = send(calls.set_model(self.session_id, opening.model))
+        self.session = open_session(self.client, opening)
         for notice in self.session["notices"]:
             self._display.note(notice)
 

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Container
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from anyy.conversation.entries import ToolCall, Usage, Value
+from anyy.conversation.tokens import estimate
 
 # The shape that every provider accepts in a history.
 PORTABLE_CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
@@ -20,6 +23,13 @@ class Reply(Value, frozen=True):
     replay: Any = None
     cut: bool = False  # by the output cap
     model: str = ""
+
+    def counted(self, request_tokens: int) -> "Reply":
+        """Estimate the usage that a server did not report, so that budgets hold there too."""
+        if self.usage:
+            return self
+        written = [self.text, self.thinking, *(call.arguments for call in self.calls)]
+        return replace(self, usage=Usage(request_tokens, sum(map(estimate, written))))
 
 
 class ModelError(Exception):

@@ -30,7 +30,7 @@ class CallState(Record):
     answers: dict[str, Answer] = {}
     notes: dict[str, Any] = {}  # what the tool wants back when it runs again
     processes: list[Process] = []
-    child: str | None = None  # the session that it delegated to
+    children: list[str] = []  # the sessions that it delegated to
 
 
 class RetryWait(Value, frozen=True):

@@ -23,7 +23,8 @@ async def noted(live: Live, report: orders.Noted) -> bool:
     call.notes = call.notes | note.values
     if note.process:
         call.processes = [*call.processes, note.process]
-    call.child = note.child or call.child
+    if note.child and note.child not in call.children:
+        call.children = [*call.children, note.child]
     if note.entry:
         live.conversation.append(note.entry)
     return not live.execution.ending

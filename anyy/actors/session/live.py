@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec
 
@@ -81,7 +81,7 @@ class Live:
         return self.conversation.execution
 
     @property
-    def has_children(self) -> bool:
+    def has_turn_or_timer(self) -> bool:
         return bool(self._turn or self._timer)
 
     @property
@@ -187,8 +187,16 @@ class Live:
 
         self.after_commit(send)
 
-    def halt(self, *, is_final: bool) -> None:
-        self.order(orders.Halt(self._calls(), is_final))
+    def halt(self, rejoining: Container[str] = ()) -> None:
+        """Let the work settle. The calls that will rejoin their children keep them running."""
+        calls = self._calls()
+        children = [
+            child
+            for call_id in calls
+            if call_id not in rejoining
+            for child in calls[call_id].children
+        ]
+        self.order(orders.Halt(calls, children, is_final=self.execution.ending is not None))
 
     def dismiss_turn(self) -> None:
         self.after_commit(self._dismiss_turn)
@@ -206,7 +214,7 @@ class Live:
 
     def drop(self, cause: AnyyError) -> asyncio.Future[Any] | None:
         """Let the child actors go. Returns a future for when the turn's work has ended."""
-        halted = ask(self._turn, orders.Halt(self._calls(), is_final=False)) if self._turn else None
+        halted = ask(self._turn, orders.Halt(self._calls())) if self._turn else None
         self._dismiss_turn()
         self.stop_timer()
         self._queue.stop(block=False)

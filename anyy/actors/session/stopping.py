@@ -35,9 +35,9 @@ async def stop(live: Live) -> asyncio.Future[Any]:
     execution = live.execution
     if not execution.ending:
         await _decide(live, Ending("aborted"))
-        live.halt(is_final=True)
-    elif not live.has_children:
-        live.halt(is_final=True)
+        live.halt()
+    elif not live.has_turn_or_timer:
+        live.halt()
     live.stoppers.append(live.promise())
     return live.stoppers[-1]
 
@@ -50,9 +50,9 @@ async def _decide(live: Live, ending: Ending) -> None:
     await flow.hold(live)
 
 
-@handles(requests.Recover, needs_context=False)
+@handles(requests.Recover)
 async def recover(live: Live, request: requests.Recover) -> None:
-    if not live.state.is_working or live.has_children:
+    if not live.state.is_working or live.has_turn_or_timer:
         return
     execution = live.execution
     live.conversation.touch()
@@ -61,7 +61,10 @@ async def recover(live: Live, request: requests.Recover) -> None:
     age = live.services.ids.now() - request.cut_off_at
     if not execution.ending and (reason := _reason_not_to_resume(execution, age)):
         await _decide(live, Ending("failed", f"{reason} Continue the session to go on."))
-    live.halt(is_final=execution.ending is not None)
+    if not execution.ending:
+        _release_resumable_calls(live)
+    waiting = [call_id for call_id, call in execution.calls.items() if not call.started]
+    live.halt(rejoining=() if execution.ending else waiting)
 
 
 def _reason_not_to_resume(execution: Execution, age: float) -> str | None:
@@ -92,7 +95,6 @@ async def settled(live: Live, report: orders.Settled) -> None:
         live.conversation.close_open_calls("Not run: the turn ended first.")
         await flow.end(live, ending.outcome, ending.error)
     else:
-        _release_resumable_calls(live)
         _close_started_calls(live, UNKNOWN + left)
         await flow.advance(live)
 
