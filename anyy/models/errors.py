@@ -11,16 +11,25 @@ from typing import Any
 import orjson
 
 from anyy.conversation.replies import ErrorKind, ModelError
+from anyy.models.providers import Provider
+from anyy.profile.paths import ProfilePaths
 
-MAX_MESSAGE = 600
+MAX_MESSAGE = 700
 
 OVERFLOW = re.compile(
     r"context_length_exceeded|exceeds the context window|prompt is too long|request_too_large"
     r"|model_context_window_exceeded|input token count.{0,40}exceeds the maximum"
-    r"|maximum context length is|reduce the length of the messages|exceed_context_size_error",
+    r"|maximum context length is|reduce the length of the messages|exceed_context_size_error"
+    r"|too large for model with \d+ maximum context|maximum prompt length is"
+    r"|greater than the context length|when context the overflows",
     re.IGNORECASE,
 )
-WINDOW = re.compile(r'(?:"n_ctx":|maximum context length is |tokens > |tokens allowed \()(\d{3,9})')
+WINDOW = re.compile(
+    r'(?:"n_ctx":|maximum (?:context|prompt) length is |tokens > |tokens allowed \()(\d{3,9})'
+)
+
+# Gemini and xAI answer a bad key with 400.
+BAD_KEY = re.compile(r"API_KEY_INVALID|pass a valid API key|Incorrect API key provided")
 
 # Codes only. The words "quota" and "billing" also appear in limits that last a minute.
 SPENT = re.compile(
@@ -34,12 +43,16 @@ HOPELESS = re.compile(
     r"Failed to parse tool call arguments|image input is not supported|required for image input"
 )
 
+NO_SUCH_MODEL = re.compile(r"answered 404: .*\bmodel\b", re.IGNORECASE)
+
 STATUS_OF_TYPE = {
     "invalid_request_error": 400,
     "authentication_error": 401,
     "invalid_api_key": 401,
     "permission_error": 403,
     "not_found_error": 404,
+    "invalid_prompt": 400,
+    "invalid_image": 400,
 }
 
 
@@ -62,6 +75,25 @@ def from_event(payload: Any) -> ModelError:
     return _classify(status, {}, payload, "broke off with an error")
 
 
+def explained(error: ModelError, name: str, provider: Provider, paths: ProfilePaths) -> ModelError:
+    """The error as the user reads it: with the model's name and the next step, and no key."""
+    message = f"{name} {error}"
+    if provider.key:
+        message = message.replace(provider.key, "[key]")
+    if len(message) > MAX_MESSAGE:
+        message = message[:MAX_MESSAGE] + "…"
+    if error.kind == "key" and provider.key_variable:
+        setup = paths.command(f"setup {provider.name}")
+        message += f" Run `{setup}`, or set {provider.key_variable} in {paths.keys}."
+    elif error.kind == "key":
+        message += f" Set `api_key_env` under [providers.{provider.name}] in {paths.config}."
+    elif error.kind == "quota":
+        message += " Add credit with the provider, or choose another model."
+    elif error.kind == "request" and NO_SUCH_MODEL.search(message):
+        message += f" See `{paths.command(f'models {provider.name}')}` for the names."
+    return ModelError(error.kind, message, retry_after=error.retry_after, window=error.window)
+
+
 def _classify(status: int, headers: Mapping[str, str], payload: Any, what: str) -> ModelError:
     text = orjson.dumps(payload).decode()
     retry_after = _retry_after(headers, text)
@@ -70,7 +102,7 @@ def _classify(status: int, headers: Mapping[str, str], payload: Any, what: str) 
         kind = "transient" if told == "true" else "request"
     error = _error_in(payload)
     said = error.get("message") or text if isinstance(error, dict) else error
-    message = " ".join(str(said).split())[:MAX_MESSAGE] or "no reason given"
+    message = " ".join(str(said).split()) or "no reason given"
     window = WINDOW.search(text) if kind == "overflow" else None
     return ModelError(
         kind,
@@ -81,7 +113,7 @@ def _classify(status: int, headers: Mapping[str, str], payload: Any, what: str) 
 
 
 def _kind(status: int, text: str, retry_after: float | None) -> ErrorKind:
-    if status in (401, 403) or "API_KEY_INVALID" in text:
+    if status in (401, 403) or BAD_KEY.search(text):
         return "key"
     if SPENT.search(text) or (status == 402 and retry_after is None):
         return "quota"

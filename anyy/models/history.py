@@ -3,16 +3,17 @@
 import asyncio
 import base64
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import orjson
 
-from anyy.conversation.context import Context
 from anyy.conversation.entries import Entry, ToolCall
 from anyy.conversation.errors import NotFound
-from anyy.store.objects import Objects
+from anyy.models.endpoint import Endpoint
+from anyy.models.request import Request
 
+KEPT_ENCODINGS = 3  # a virtual model asks for several in turn
 INLINE_ENTRIES = 200  # more than this many are encoded in a thread
 
 
@@ -20,6 +21,10 @@ class Media(NamedTuple):
     name: str
     media_type: str
     base64: str
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
 
     @property
     def url(self) -> str:
@@ -31,61 +36,88 @@ class Content(NamedTuple):
 
     text: str
     media: list[Media]
+    replay: Any = None  # what the decoder kept of a reply, if this request may hold it
 
 
-# Takes an entry and its content; returns the messages or items that stand for it.
-EntryEncoder = Callable[[Entry, Content], list[Any]]
+ReadObject = Callable[[str], bytes]
+
+# Returns the messages, items or blocks that stand for an entry.
+EntryEncoder = Callable[[Entry, Content, Endpoint], list[Any]]
 
 
 async def encode(
-    context: Context,
-    key: Hashable,
-    encoder: EntryEncoder,
-    objects: Objects,
-    withheld: Collection[int],
+    endpoint: Endpoint, request: Request, encoder: EntryEncoder, read_object: ReadObject
 ) -> list[bytes]:
-    """For each entry, its messages as JSON without the enclosing brackets."""
-    key = (key, len(withheld))
-    done = context.encoded.get(key, [])
+    """For each entry, what stands for it, as JSON without the enclosing brackets."""
+    context, scope = request.context, replay_scope(endpoint, request)
+    withheld = request.withheld.get(endpoint.name, ())
+    key = (endpoint.name, endpoint.provider.preset, scope, len(withheld))
+    done = context.encoded.pop(key, [])
     new = context.entries[len(done) :]
 
-    def encode_new() -> list[bytes]:
-        return [
-            orjson.dumps(encoder(entry, _content(entry, objects, entry.id in withheld)))[1:-1]
-            for entry in new
-        ]
+    def encode_entry(entry: Entry) -> bytes:
+        text, media = _text_and_media(entry, read_object, entry.id in withheld)
+        content = Content(text, media, replay_of(entry, endpoint, scope))
+        return orjson.dumps(encoder(entry, content, endpoint))[1:-1]
 
     if len(new) > INLINE_ENTRIES or any(entry.attachments for entry in new):
-        done = done + await asyncio.to_thread(encode_new)
+        done += await asyncio.to_thread(lambda: list(map(encode_entry, new)))
     else:
-        done += encode_new()
-    context.encoded = {key: done}
+        done += map(encode_entry, new)
+    context.encoded[key] = done
+    if len(context.encoded) > KEPT_ENCODINGS:
+        del context.encoded[next(iter(context.encoded))]
     return done
+
+
+def replay_scope(endpoint: Endpoint, request: Request) -> str:
+    """Signed reasoning goes back only in a request with the scope of the one that it answered."""
+    api = endpoint.provider.api
+    if "replay" in endpoint.omitted:
+        return f"{api} unsigned"
+    if api != "anthropic":
+        return api
+    # Anthropic refuses thinking once anything before it has changed, as after a compaction.
+    first, withheld = request.context.entries[0].id, len(request.withheld.get(endpoint.name, ()))
+    return f"{api} {request.prompt.hash[:12]} {first} {withheld}"
+
+
+def replay_of(entry: Entry, endpoint: Endpoint, scope: str) -> Any:
+    is_own = entry.replay and entry.model == endpoint.name and entry.replay[0] == scope
+    return entry.replay[1] if is_own else None
+
+
+def with_calls(replay: list[Any], call_type: str, calls: list[dict[str, Any]]) -> list[Any]:
+    """Put an entry's calls in the places that they had in its reply."""
+    rest = iter(calls)
+    return [item | next(rest) if item["type"] == call_type else item for item in replay]
 
 
 def json_array(parts: list[bytes]) -> orjson.Fragment:
     return orjson.Fragment(b"[%b]" % b",".join(filter(None, parts)))
 
 
-def _content(entry: Entry, objects: Objects, withhold_media: bool) -> Content:
+def _text_and_media(
+    entry: Entry, read_object: ReadObject, withhold_media: bool
+) -> tuple[str, list[Media]]:
     if entry.kind == "summary":
         scope = "the conversation so far" if entry.compaction else "a branch that the user left"
-        return Content(f"A summary of {scope}:\n\n{entry.text}", [])
+        return f"A summary of {scope}:\n\n{entry.text}", []
     parts, media = [entry.preamble + entry.text], []
     for file in entry.attachments:
         try:
             if file.text_hash:
-                text = objects.get(file.text_hash).decode("utf-8-sig")
+                text = read_object(file.text_hash).decode("utf-8-sig")
                 parts.append(f'<attachment name="{file.name}">\n{text}\n</attachment>')
             elif withhold_media:
                 parts.append(f"[{file.name} is attached, but you cannot be shown it.]")
             else:
-                data = base64.b64encode(objects.get(file.hash)).decode()
+                data = base64.b64encode(read_object(file.hash)).decode()
                 media.append(Media(file.name, file.media_type, data))
         except NotFound:
             parts.append(f"[{file.name} was attached, but its file is gone.]")
     text = "\n\n".join(part for part in parts if part.strip())
-    return Content(text or ("(no output)" if entry.kind == "tool_result" else ""), media)
+    return text or ("(no output)" if entry.kind == "tool_result" else ""), media
 
 
 def replayable(call: ToolCall) -> ToolCall:

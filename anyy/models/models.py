@@ -1,43 +1,44 @@
 """The one door to all models: names, failover and errors in the user's terms."""
 
-from dataclasses import replace as with_fields
+import asyncio
+import time
+from functools import partial
 
-from msgspec.structs import replace
-
-from anyy.conversation import limits
 from anyy.conversation.errors import Invalid
 from anyy.conversation.replies import ModelError, Reply
-from anyy.conversation.tokens import UNKNOWN_WINDOW
-from anyy.models import openai_chat, providers
+from anyy.models import calling, catalog, errors, providers
+from anyy.models.endpoint import Endpoint, Facts
 from anyy.models.local.host import LocalModels
-from anyy.models.providers import Endpoint
+from anyy.models.presets import LEVELS
+from anyy.models.providers import Provider
 from anyy.models.request import Abilities, Request, Sink
-from anyy.models.transport import Transport
+from anyy.models.transport import Transport, Unreachable
 from anyy.profile.profile import Profile
 from anyy.profile.settings import STARTER_MODEL
+from anyy.profile.settings.models import ProviderSettings
 from anyy.store.objects import Objects
-
-WIRE_APIS = {"openai-chat": openai_chat}
 
 
 class Models:
     def __init__(self, profile: Profile, objects: Objects) -> None:
+        self.transport = Transport(profile)
         self._profile = profile
         self._objects = objects
-        self._transport = Transport()
         self._local = LocalModels(profile)
-        self._found_windows: dict[str, int] = {}
-        self._learnt_windows: dict[str, int] = {}  # from overflow errors
+        self._endpoints: dict[str, Endpoint] = {}
+        self._lookups: dict[tuple[str, Provider], asyncio.Task[Endpoint]] = {}
 
     async def close(self) -> None:
+        for lookup in self._lookups.values():
+            lookup.cancel()
         await self._local.close()
-        await self._transport.close()
+        await self.transport.close()
 
     def check(self, name: str) -> None:
         """Raise Invalid unless the name leads to a model."""
         virtual = self._profile.current_settings().virtual_models.get(name)
         for each in virtual.models if virtual else [name]:
-            providers.endpoint(each, self._profile)
+            providers.find(providers.split(each)[0], self._profile)
 
     def route(self, name: str, last_model: str | None) -> tuple[str, ...]:
         """The physical models to try, in order."""
@@ -54,29 +55,33 @@ class Models:
                 "This is the starter model: tiny, often wrong, and unable to use tools. "
                 f"Run `{self._profile.paths.command('setup')}` to choose a stronger one."
             ]
-        table = self._profile.settings.providers.get(name.partition("/")[0])
-        return (
-            [f"{name} cannot call tools, so it is sent none."] if table and not table.tools else []
-        )
+        notices, known = [], self._known(name)
+        if not (known.calls_tools if known else self._table(name).tools):
+            notices.append(f"{name} cannot call tools, so it is sent none.")
+        if known and known.omitted and known.facts.reasons is not False:
+            notices += [
+                f"{name} refuses the effort `{effort}`, so it is sent none in its place."
+                for effort in LEVELS
+                if effort in known.omitted
+            ]
+        return notices
 
     def known_window(self, route: tuple[str, ...]) -> int | None:
         """The window that `abilities` last found, or else the configured one. Never waits."""
-        table = self._profile.settings.providers.get(route[0].partition("/")[0])
-        return (table and table.context_window) or self._found_windows.get(route[0])
+        known = self._known(route[0])
+        return known.window if known else self._table(route[0]).context_window
 
     async def abilities(self, route: tuple[str, ...], sink: Sink) -> Abilities:
         """Those of the first model on the route that is set up."""
+        failures = []
         for name in route:
             try:
                 endpoint = await self._endpoint(name, sink)
-            except ModelError:
-                if name == route[-1]:
-                    raise
+            except ModelError as error:
+                failures.append(error)
             else:
-                break
-        window = endpoint.window or UNKNOWN_WINDOW
-        window = self._found_windows[name] = min(window, self._learnt_windows.get(name, window))
-        return Abilities(window, endpoint.calls_tools)
+                return Abilities(endpoint.window, endpoint.calls_tools)
+        raise _most_hopeful(failures)
 
     async def complete(self, route: tuple[str, ...], request: Request, sink: Sink) -> Reply:
         """One attempt: a pass through the route. Raises ModelError."""
@@ -89,50 +94,60 @@ class Models:
                 failures.append(error)
         raise _most_hopeful(failures)
 
+    def _table(self, name: str) -> ProviderSettings:
+        return providers.table_of(name.partition("/")[0], self._profile.settings)
+
+    def _known(self, name: str) -> Endpoint | None:
+        known = self._endpoints.get(name)
+        return known if known and known.provider.table == self._table(name) else None
+
     async def _endpoint(self, name: str, sink: Sink) -> Endpoint:
         try:
-            endpoint = providers.endpoint(name, self._profile)
+            provider_name, model = providers.split(name)
+            provider = providers.find(provider_name, self._profile)
         except Invalid as error:
             raise ModelError("setup", str(error)) from None
-        if endpoint.base_url:
-            return endpoint
-        window, calls_tools = await self._local.abilities(endpoint.model, sink)
-        return with_fields(endpoint, window=endpoint.window or window, calls_tools=calls_tools)
+        known = self._endpoints.get(name)
+        if known and known.provider == provider and time.monotonic() < known.good_until:
+            return known
+        if provider.is_embedded:
+            window, calls_tools = await self._local.abilities(model, sink)
+            facts = Facts(window, calls_tools=calls_tools, reasons=False)
+            found = catalog.endpoint_with(name, provider, model, facts)
+        else:
+            try:
+                found = await asyncio.shield(self._lookup(name, provider, model))
+            except ModelError as error:
+                raise errors.explained(error, name, provider, self._profile.paths) from None
+        self._endpoints[name] = found
+        return found
+
+    def _lookup(self, name: str, provider: Provider, model: str) -> asyncio.Task[Endpoint]:
+        """Sessions that begin together ask the server once."""
+
+        def forget(task: asyncio.Task[Endpoint]) -> None:
+            del self._lookups[name, provider]
+            if not task.cancelled():
+                task.exception()  # those who waited for it may all have been stopped
+
+        if (name, provider) not in self._lookups:
+            task = asyncio.create_task(catalog.look_up(name, provider, model, self.transport))
+            task.add_done_callback(forget)
+            self._lookups[name, provider] = task
+        return self._lookups[name, provider]
 
     async def _complete(self, endpoint: Endpoint, request: Request, sink: Sink) -> Reply:
+        provider = endpoint.provider
+        send: calling.Send = partial(self.transport.stream, provider)
+        if provider.is_embedded:
+            send = partial(self._local.stream, endpoint.model, sink)
         try:
-            reply = await self._send(endpoint, request, sink)
-            if not (reply.text.strip() or reply.calls or reply.cut):
-                raise ModelError("transient", "sent an empty reply.")
-            if len(reply.text) + len(reply.thinking) > limits.REPLY_CHARACTERS:
-                raise ModelError("request", f"sent over {limits.REPLY_CHARACTERS:,} characters.")
+            return await calling.call(endpoint, request, sink, send, self._objects.get)
         except ModelError as error:
-            if error.window:
-                self._learnt_windows[endpoint.name] = error.window
-            error.args = (self._explain(error, endpoint),)
-            raise
-        return replace(reply, model=endpoint.name)
-
-    async def _send(self, endpoint: Endpoint, request: Request, sink: Sink) -> Reply:
-        wire = WIRE_APIS.get(endpoint.api)
-        if wire is None:
-            raise ModelError("setup", f"uses the API {endpoint.api!r}, which anyy cannot speak.")
-        body, decoder = await wire.body(endpoint, request, self._objects), wire.Decoder(sink)
-        if not endpoint.base_url:
-            return await self._local.stream(endpoint.model, body, decoder, sink)
-        url, time_limits = endpoint.base_url + wire.PATH, self._profile.settings.transport
-        return await self._transport.stream(url, wire.headers(endpoint), body, decoder, time_limits)
-
-    def _explain(self, error: ModelError, endpoint: Endpoint) -> str:
-        message = f"{endpoint.name} {error}"
-        paths = self._profile.paths
-        if error.kind == "key" and endpoint.key_variable:
-            message += f" Set a valid key as {endpoint.key_variable} in {paths.keys}."
-        elif error.kind == "key":
-            message += f" Set `api_key_env` for this provider in {paths.config}."
-        elif error.kind == "quota":
-            message += " Add credit with the provider, or choose another model."
-        return message.replace(endpoint.key, "[key]") if endpoint.key else message
+            if isinstance(error, Unreachable):
+                endpoint.good_until = 0  # it may come back with another window
+            endpoint.window = min(endpoint.window, error.window or endpoint.window)
+            raise errors.explained(error, endpoint.name, provider, self._profile.paths) from None
 
 
 def _most_hopeful(failures: list[ModelError]) -> ModelError:

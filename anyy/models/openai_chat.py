@@ -1,200 +1,242 @@
 """The OpenAI Chat Completions wire API, as its many servers really speak it."""
 
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import orjson
 
-from anyy.conversation.entries import Entry, ToolCall, Usage
+from anyy.conversation.entries import Entry, Usage
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import errors, history
+from anyy.models import decoding, errors, history
+from anyy.models.call_fragments import PartialCall, add_fragment
+from anyy.models.decoding import Shape, count
+from anyy.models.endpoint import Endpoint
 from anyy.models.history import Content, Media
-from anyy.models.providers import Endpoint
 from anyy.models.request import Request, Sink
-from anyy.store.objects import Objects
 
 PATH = "/chat/completions"
 
+# Gemini takes this in place of a signature on a call that another model made.
+UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+BRIDGE = orjson.dumps({"role": "assistant", "content": "I have the results."})
 
-def headers(endpoint: Endpoint) -> dict[str, str]:
-    return {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
 
-
-async def body(endpoint: Endpoint, request: Request, objects: Objects) -> bytes:
-    withheld = request.withheld.get(endpoint.name, ())
-    encoded = await history.encode(request.context, PATH, _messages, objects, withheld)
+def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str, Any]:
+    preset = endpoint.provider.preset
+    is_strict = "no_user_after_tool" in preset.quirks
+    if is_strict or request.context.has_tool_media:
+        encoded = list(_in_valid_order(request.context.entries, encoded, bridged=is_strict))
     system = orjson.dumps({"role": "system", "content": request.prompt.system})
     fields: dict[str, Any] = {
         "model": endpoint.model,
-        "messages": history.json_array([system, *_with_media_after_results(request, encoded)]),
+        "messages": history.json_array([system, *encoded]),
         "stream": True,
-        "stream_options": {"include_usage": True},
     }
+    if "no_stream_options" not in preset.quirks and "usage" not in endpoint.omitted:
+        fields["stream_options"] = {"include_usage": True}
     if request.prompt.tools and endpoint.calls_tools:
         fields["tools"] = [
-            {
-                "type": "function",
-                "function": {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "parameters": tool.parameters,
-                },
-            }
+            {"type": "function", "function": msgspec.structs.asdict(tool)}
             for tool in request.prompt.tools
         ]
-    if request.effort:
-        fields["reasoning_effort"] = "none" if request.effort == "off" else request.effort
-    return orjson.dumps(fields)
+    if effort := endpoint.effort(request.effort):
+        fields |= preset.effort[effort]
+    may_cache = "cache_control" in preset.quirks and "caching" not in endpoint.omitted
+    if may_cache and endpoint.model.startswith("anthropic/"):
+        fields["cache_control"] = {"type": "ephemeral"}
+    return fields
 
 
-def _messages(entry: Entry, content: Content) -> list[Any]:
+def encode_entry(entry: Entry, content: Content, endpoint: Endpoint) -> list[Any]:
     if entry.kind == "assistant":
-        message: dict[str, Any] = {"role": "assistant", "content": content.text or None}
-        if entry.calls:
-            message["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": call.arguments},
-                }
-                for call in map(history.replayable, entry.calls)
-            ]
-        return [message]
+        return [_assistant_message(entry, content, endpoint)]
     media = [_media_part(each) for each in content.media]
-    if entry.kind == "tool_result":
-        result = {"role": "tool", "tool_call_id": entry.call_id, "content": content.text}
+    if entry.call_id:
+        call_id = _call_id(entry.call_id, endpoint)
+        result = {"role": "tool", "tool_call_id": call_id, "content": content.text}
         return [result, {"role": "user", "content": media}] if media else [result]
     text = [{"type": "text", "text": content.text}] if content.text else []
     return [{"role": "user", "content": text + media if media else content.text}]
 
 
+def _assistant_message(entry: Entry, content: Content, endpoint: Endpoint) -> dict[str, Any]:
+    quirks, replay = endpoint.provider.preset.quirks, content.replay or {}
+    message: dict[str, Any] = {"role": "assistant", "content": content.text or None}
+    if "reasoning_content" in quirks or replay.get("reasoning_content"):
+        message["reasoning_content"] = entry.thinking if entry.model == endpoint.name else ""
+    if details := replay.get("reasoning_details"):
+        message["reasoning_details"] = details
+    if not entry.calls:
+        return message
+    message["tool_calls"] = [
+        {
+            "id": _call_id(call.id, endpoint),
+            "type": "function",
+            "function": {"name": call.name, "arguments": call.arguments},
+        }
+        for call in map(history.replayable, entry.calls)
+    ]
+    signatures = replay.get("extra_content") or ([UNSIGNED] if "signed_calls" in quirks else [])
+    for call, signature in zip(message["tool_calls"], signatures, strict=False):
+        if signature:
+            call["extra_content"] = signature
+    return message
+
+
+def _call_id(call_id: str, endpoint: Endpoint) -> str:
+    if "short_call_ids" in endpoint.provider.preset.quirks:
+        return hashlib.sha256(call_id.encode()).hexdigest()[:9]
+    return call_id
+
+
 def _media_part(media: Media) -> dict[str, Any]:
-    if media.media_type.startswith("image/"):
+    if media.is_image:
         return {"type": "image_url", "image_url": {"url": media.url}}
     return {"type": "file", "file": {"filename": media.name, "file_data": media.url}}
 
 
-def _with_media_after_results(request: Request, encoded: list[bytes]) -> list[bytes]:
+def _in_valid_order(entries: list[Entry], encoded: list[bytes], bridged: bool) -> Iterator[bytes]:
     """A tool's image travels in a user message, which may not come between a batch's results."""
-    if not request.context.has_tool_media:
-        return encoded
-    ordered: list[bytes] = []
-    postponed: list[bytes] = []
-    for entry, messages in zip(request.context.entries, encoded, strict=True):
-        if entry.kind == "tool_result":
-            result, start, media = messages.partition(b',{"role":"user"')
-            ordered.append(result)
-            postponed.append(start[1:] + media)
-        else:
-            ordered += [*postponed, messages]
-            postponed = []
-    return ordered + postponed
+    images: list[bytes] = []
+    for position, (entry, messages) in enumerate(zip(entries, encoded, strict=True), start=1):
+        if entry.kind != "tool_result":
+            yield messages
+            continue
+        result, start, media = messages.partition(b',{"role":"user"')
+        yield result
+        images += [start[1:] + media] if media else []
+        following = entries[position].kind if position < len(entries) else None
+        if following != "tool_result":
+            if bridged and (images or following not in ("assistant", None)):
+                yield BRIDGE
+            yield from images
+            images = []
 
 
-@dataclass
-class _Call:
-    id: str
-    index: int | None
-    name: str = ""
-    arguments: list[str] = field(default_factory=list)
+class _Delta(Shape):
+    content: str | list[Any] | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: str | None = None
+    reasoning_details: list[dict[str, Any]] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
 
 
-class Decoder:
+class _Choice(Shape):
+    delta: _Delta | None = None
+    finish_reason: str | None = None
+    error: Any = None
+
+
+class _Chunk(Shape):
+    choices: list[_Choice] | None = None
+    usage: dict[str, Any] | None = None
+    x_groq: dict[str, Any] | None = None
+    error: Any = None
+
+
+_decode = msgspec.json.Decoder(_Chunk).decode
+
+
+class Decoder(decoding.Decoder):
     def __init__(self, sink: Sink) -> None:
-        self.is_done = False
-        self._sink = sink
-        self._text: list[str] = []
-        self._thinking: list[str] = []
-        self._calls: list[_Call] = []
+        super().__init__(sink)
+        self._calls: list[PartialCall] = []
+        self._details: list[dict[str, Any]] = []
+        self._has_reasoning_content = False
         self._usage: dict[str, Any] | None = None
         self._finish_reason: str | None = None
 
-    def feed(self, events: list[bytes]) -> None:
-        """Take the events of one network read, and pass their text on in one piece."""
-        text: list[str] = []
-        thinking: list[str] = []
+    def _read(self, events: list[bytes], text: list[str], thinking: list[str]) -> None:
         for data in events:
             if data == b"[DONE]":
                 self.is_done = True
                 break
-            chunk = orjson.loads(data)
-            if type(chunk) is not dict or chunk.get("error"):
-                raise errors.from_event(chunk)
-            if groq := chunk.get("x_groq"):
-                if groq.get("error"):
-                    raise errors.from_event(groq)
-                self._usage = groq.get("usage") or self._usage
-            self._usage = chunk.get("usage") or self._usage
-            for choice in chunk.get("choices") or ():
-                if delta := choice.get("delta"):
-                    if piece := delta.get("content") or delta.get("refusal"):
+            chunk = _decode(data)
+            if chunk.usage or chunk.error or chunk.x_groq:
+                self._read_aside(chunk)
+            for choice in chunk.choices or ():
+                if delta := choice.delta:
+                    if type(piece := delta.content or delta.refusal) is str:
                         text.append(piece)
-                    if piece := delta.get("reasoning_content") or delta.get("reasoning"):
-                        thinking.append(piece)
-                    for fragment in delta.get("tool_calls") or ():
-                        self._add_fragment(fragment)
-                if reason := choice.get("finish_reason"):
-                    if reason == "error":
-                        raise errors.from_event(choice.get("error") or "")
+                    elif piece:
+                        _read_parts(piece, text, thinking)
+                    if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
+                        self._read_reasoning(delta, thinking)
+                    for fragment in delta.tool_calls or ():
+                        add_fragment(self._calls, fragment)
+                if reason := choice.finish_reason:
+                    if reason in ("error", "abort", "insufficient_system_resource"):
+                        raise errors.from_event(choice.error or reason)
                     self._finish_reason = reason
-        if thinking:
-            self._thinking.append("".join(thinking))
-            self._sink.thinking(self._thinking[-1])
-        if text:
-            self._text.append("".join(text))
-            self._sink.text(self._text[-1])
 
-    def reply(self) -> Reply:
+    def _read_aside(self, chunk: _Chunk) -> None:
+        groq = chunk.x_groq or {}
+        if error := chunk.error or groq.get("error"):
+            raise errors.from_event(error)
+        self._usage = chunk.usage or groq.get("usage") or self._usage
+
+    def _read_reasoning(self, delta: _Delta, thinking: list[str]) -> None:
+        self._has_reasoning_content |= bool(delta.reasoning_content)
+        if isinstance(piece := delta.reasoning_content or delta.reasoning, str):
+            thinking.append(piece)
+        for detail in delta.reasoning_details or ():
+            _add_detail(self._details, detail)
+
+    def _reply(self, text: str, thinking: str) -> Reply | None:
         if self._finish_reason is None:
-            raise ModelError("transient", "ended its reply before it was complete.")
-        if self._finish_reason == "content_filter":
-            raise ModelError("request", "withheld its reply under a content filter. Rephrase it.")
+            return None
+        if self._finish_reason.startswith("content_filter"):
+            raise ModelError("request", decoding.FILTERED)
         return Reply(
-            text="".join(self._text),
-            thinking="".join(self._thinking),
-            calls=tuple(
-                ToolCall(call.id, call.name, "".join(call.arguments)) for call in self._calls
-            ),
+            text=text,
+            thinking=thinking,
+            calls=tuple(call.whole() for call in self._calls),
             usage=_usage(self._usage) if self._usage else None,
-            cut=self._finish_reason == "length",
+            replay=self._replay(),
+            cut=self._finish_reason in ("length", "model_length"),
         )
 
-    def _add_fragment(self, fragment: dict[str, Any]) -> None:
-        function = fragment.get("function") or {}
-        name = str(function.get("name") or "")
-        call = self._call_for(str(fragment.get("id") or ""), fragment.get("index"), name)
-        call.name = call.name or name
-        if arguments := function.get("arguments"):
-            is_text = isinstance(arguments, str)
-            call.arguments.append(arguments if is_text else orjson.dumps(arguments).decode())
-
-    def _call_for(self, call_id: str, index: int | None, name: str) -> _Call:
-        """Servers omit, reuse and repeat both ids and indexes, and may send the name late."""
-        candidates = [call for call in self._calls if index is None or call.index == index]
-        for call in candidates:
-            if call_id and call.id == call_id:
-                return call
-        if candidates:
-            latest = candidates[-1]
-            starts_another = name and latest.name and (call_id or _is_whole(latest))
-            if not starts_another:
-                latest.id = latest.id or call_id
-                return latest
-        self._calls.append(_Call(call_id, index))
-        return self._calls[-1]
+    def _replay(self) -> dict[str, Any] | None:
+        replay: dict[str, Any] = {}
+        if self._details:
+            replay["reasoning_details"] = self._details
+        if self._calls and self._has_reasoning_content:
+            replay["reasoning_content"] = True
+        if any(call.extra_content for call in self._calls):
+            replay["extra_content"] = [call.extra_content for call in self._calls]
+        return replay or None
 
 
-def _is_whole(call: _Call) -> bool:
-    try:
-        orjson.loads("".join(call.arguments))
-    except orjson.JSONDecodeError:
-        return False
-    return True
+def _read_parts(parts: Any, text: list[str], thinking: list[str]) -> None:
+    """Mistral's reasoning models send typed parts in place of a string."""
+    for part in parts:
+        text.append(part.get("text", ""))
+        thinking.extend(inner.get("text", "") for inner in part.get("thinking", ()))
+
+
+def _add_detail(details: list[dict[str, Any]], fragment: dict[str, Any]) -> None:
+    """OpenRouter streams a block of reasoning in fragments, and wants it back whole."""
+    key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(fragment.get("type", ""))
+    last = details[-1] if details else {}
+    is_same = all(last.get(name) == fragment.get(name) for name in ("type", "index"))
+    if key and is_same and not last.get("signature"):
+        joined = (last.get(key) or "") + (fragment.get(key) or "")
+        last |= {name: value for name, value in fragment.items() if value} | {key: joined}
+    else:
+        details.append(fragment)
 
 
 def _usage(usage: dict[str, Any]) -> Usage:
+    prompt, details = count(usage, "prompt_tokens"), usage.get("prompt_tokens_details")
+    cost = usage.get("cost")
     return Usage(
-        input=int(usage.get("prompt_tokens") or 0),
-        output=int(usage.get("completion_tokens") or 0),
-        cached=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+        input=prompt,
+        # Gemini and xAI count reasoning in the total alone.
+        output=max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt),
+        cached=count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens"),
+        cache_written=count(details, "cache_write_tokens"),
+        cost=float(cost) if isinstance(cost, int | float) and cost >= 0 else None,
     )

@@ -30,6 +30,10 @@ class EventSplitter:
         *events, rest = chunk.split(b"\n\n")
         if rest:
             self._keep(rest)
+        if chunk.startswith(b"event:"):  # the data says its own type, so the names are dropped
+            events = [
+                each.partition(b"\n")[2] if each[:6] == b"event:" else each for each in events
+            ]
         return [
             data
             for event in events

@@ -1,21 +1,29 @@
-"""One streamed HTTP request to a model server."""
+"""HTTP requests to model servers."""
 
 import asyncio
+import ipaddress
+import urllib.request
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any
+from urllib.parse import urlsplit
 from weakref import WeakSet
 
 import aiohttp
+import orjson
 from aiohttp.connector import Connection
 
 from anyy import __version__
 from anyy.conversation.limits import MB
-from anyy.conversation.replies import ModelError, Reply
+from anyy.conversation.replies import ModelError
 from anyy.models import errors
+from anyy.models.decoding import Decoder
+from anyy.models.presets import CUSTOM
+from anyy.models.providers import Provider
 from anyy.models.sse import EventSplitter
-from anyy.profile.settings.models import TransportSettings
+from anyy.profile.profile import Profile
 
+MAX_PAGE_BYTES = 32 * MB
 MAX_ERROR_BYTES = 64 * 1024
 MAX_STREAM_BYTES = 256 * MB
 LINGER_S = 0.05
@@ -23,12 +31,8 @@ LINGER_S = 0.05
 _was_reused = ContextVar("was_reused", default=False)
 
 
-class Decoder(Protocol):
-    is_done: bool
-
-    def feed(self, events: list[bytes]) -> None: ...
-
-    def reply(self) -> Reply: ...
+class Unreachable(ModelError):
+    """No connection could be made."""
 
 
 class _Connector(aiohttp.TCPConnector):
@@ -47,63 +51,134 @@ class _Connector(aiohttp.TCPConnector):
 
 
 class Transport:
-    def __init__(self) -> None:
+    def __init__(self, profile: Profile) -> None:
+        self._profile = profile
         self._http: aiohttp.ClientSession | None = None
+        self._proxies: dict[str, str | None] = {}
 
     async def close(self) -> None:
         if self._http:
             await self._http.close()
 
-    async def stream(
-        self,
-        url: str,
-        headers: dict[str, str],
-        body: bytes,
-        decoder: Decoder,
-        limits: TransportSettings,
-    ) -> Reply:
+    async def stream(self, provider: Provider, path: str, body: bytes, decoder: Decoder) -> None:
+        idle_s = self._profile.settings.transport.idle_timeout_s
         try:
-            async with await self._post(url, headers, body, limits) as response:
+            async with await self._send(provider, path, provider.headers, body) as response:
                 await _check_status(response)
                 await _read_events(response, decoder)
-        except aiohttp.SocketTimeoutError:
-            raise ModelError(
-                "transient", f"sent nothing for {limits.idle_timeout_s:g} s."
-            ) from None
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            cause = getattr(error, "os_error", None) or "no answer in time"
-            raise ModelError(
-                "transient",
-                f"cannot be reached at {url} ({cause}). Check that its server runs there.",
-            ) from None
-        except ValueError:
-            raise ModelError("setup", "has a malformed `base_url` or key. Correct it.") from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise ModelError(
-                "transient", f"lost the connection ({type(error).__name__})."
-            ) from None
-        return decoder.reply()
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise _failure(error, provider, idle_s) from None
 
-    async def _post(
-        self, url: str, headers: dict[str, str], body: bytes, limits: TransportSettings
+    async def fetch(
+        self,
+        provider: Provider,
+        path: str,
+        *,
+        body: Any = None,
+        query: dict[str, str] | None = None,
+        within_s: float | None = None,
+    ) -> Any:
+        """A JSON document. `within_s` is what it may take on top of connecting."""
+        limits = self._profile.settings.transport
+        within_s = min(within_s or limits.idle_timeout_s, limits.idle_timeout_s)
+        headers, data = {**provider.headers, "Connection": "close"}, body and orjson.dumps(body)
+        try:
+            async with (
+                asyncio.timeout(limits.connect_timeout_s + within_s),
+                await self._send(provider, path, headers, data, query, within_s) as response,
+            ):
+                await _check_status(response)
+                page = await _read_up_to(response, MAX_PAGE_BYTES)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise _failure(error, provider, within_s) from None
+        try:
+            return orjson.loads(page)
+        except orjson.JSONDecodeError:
+            raise ModelError("request", f"sent no JSON for {path}. Check its `base_url`.") from None
+
+    async def _send(
+        self,
+        provider: Provider,
+        path: str,
+        headers: dict[str, str],
+        body: bytes | None,
+        query: dict[str, str] | None = None,
+        idle_s: float | None = None,
     ) -> aiohttp.ClientResponse:
         self._http = self._http or aiohttp.ClientSession(
             connector=_Connector(),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"Content-Type": "application/json", "User-Agent": f"anyy/{__version__}"},
         )
+        limits = self._profile.settings.transport
         timeout = aiohttp.ClientTimeout(
-            connect=limits.connect_timeout_s, sock_read=limits.idle_timeout_s
+            connect=limits.connect_timeout_s, sock_read=idle_s or limits.idle_timeout_s
         )
+        if provider.base_url not in self._proxies:
+            self._proxies[provider.base_url] = _proxy_for(provider)
         while True:
             try:
-                # A redirect is never followed, so a key reaches no other host.
-                return await self._http.post(
-                    url, data=body, headers=headers, timeout=timeout, allow_redirects=False
+                return await self._http.request(
+                    "POST" if body else "GET",
+                    provider.url(path),
+                    params=query,
+                    data=body,
+                    headers=headers,
+                    timeout=timeout,
+                    proxy=self._proxies[provider.base_url],
+                    allow_redirects=False,  # so a key reaches no other host
                 )
             except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
                 if not _was_reused.get():
                     raise
+
+
+def _proxy_for(provider: Provider) -> str | None:
+    """aiohttp's `trust_env` would ask a thread on every request, and send `.netrc` logins too."""
+    url = urlsplit(provider.base_url)
+    is_own_server = provider.preset is not CUSTOM and not provider.preset.is_hosted
+    host = url.netloc.rpartition("@")[2]
+    if is_own_server or _is_loopback(str(url.hostname)) or urllib.request.proxy_bypass(host):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _failure(error: Exception, provider: Provider, idle_s: float) -> ModelError:
+    url = urlsplit(provider.base_url)
+    address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"  # without any password
+    match error:
+        case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
+            cause = getattr(error, "status", None) or getattr(error, "os_error", None)
+            return Unreachable(
+                "transient", f"cannot be reached through the proxy ({cause}). Check HTTPS_PROXY."
+            )
+        case aiohttp.ClientConnectorCertificateError():
+            return Unreachable(
+                "setup",
+                f"has a certificate that cannot be trusted at {address} "
+                f"({error.certificate_error}). If its authority is yours, set SSL_CERT_FILE.",
+            )
+        case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
+            cause = getattr(error, "os_error", None) or "no answer in time"
+            step = "the network" if provider.preset.is_hosted else "that its server runs there"
+            return Unreachable(
+                "transient", f"cannot be reached at {address} ({cause}). Check {step}."
+            )
+        case TimeoutError():
+            return ModelError("transient", f"sent nothing for {idle_s:g} s.")
+        case ValueError():
+            return ModelError("setup", "has a malformed `base_url`, key or proxy. Correct it.")
+    return ModelError("transient", f"lost the connection ({type(error).__name__}).")
 
 
 async def _check_status(response: aiohttp.ClientResponse) -> None:
@@ -111,17 +186,22 @@ async def _check_status(response: aiohttp.ClientResponse) -> None:
         target = response.headers.get("Location", "elsewhere")
         raise ModelError("setup", f"redirects to {target}. Set `base_url` to the final address.")
     if response.status != 200:
-        body = b""
-        while len(body) < MAX_ERROR_BYTES and (chunk := await response.content.readany()):
-            body += chunk
+        body = await _read_up_to(response, MAX_ERROR_BYTES)
         raise errors.from_response(response.status, response.headers, body)
+
+
+async def _read_up_to(response: aiohttp.ClientResponse, size: int) -> bytes:
+    body = bytearray()
+    while len(body) < size and (chunk := await response.content.readany()):
+        body += chunk
+    return bytes(body)
 
 
 async def _read_events(response: aiohttp.ClientResponse, decoder: Decoder) -> None:
     splitter, content = EventSplitter(), response.content
     while not decoder.is_done:
         chunk = await content.readany()
-        feed(decoder, splitter.feed(chunk) if chunk else splitter.finish())
+        decoder.feed(splitter.feed(chunk) if chunk else splitter.finish())
         if not chunk:
             return
         if content.total_bytes > MAX_STREAM_BYTES:
@@ -130,13 +210,3 @@ async def _read_events(response: aiohttp.ClientResponse, decoder: Decoder) -> No
         # The connection can be used again only if the end of the body is read too.
         with suppress(TimeoutError, aiohttp.ClientError):
             await asyncio.wait_for(content.wait_eof(), LINGER_S)
-
-
-def feed(decoder: Decoder, events: list[bytes]) -> None:
-    try:
-        decoder.feed(events)
-    except (ValueError, TypeError, AttributeError, LookupError):
-        raise ModelError(
-            "transient",
-            "sent a reply that is malformed or cut off. Check its `api` and `base_url`.",
-        ) from None

@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager, suppress
 import orjson
 
 from anyy.conversation.limits import MB
-from anyy.conversation.replies import ModelError, Reply
-from anyy.models import transport
+from anyy.conversation.replies import ModelError
+from anyy.models.decoding import Decoder
 from anyy.models.request import Abilities, Sink
 from anyy.profile.profile import Profile
 
@@ -34,8 +34,8 @@ class LocalModels:
         return self._abilities[model]
 
     async def stream(
-        self, model: str, body: bytes, decoder: transport.Decoder, sink: Sink
-    ) -> Reply:
+        self, model: str, sink: Sink, _path: str, body: bytes, decoder: Decoder
+    ) -> None:
         async with self._loaded(model, sink) as worker:
             assert worker.stdin
             self._request_number += 1
@@ -45,11 +45,10 @@ class LocalModels:
                 while not decoder.is_done:
                     tag, data = await self._read(worker)
                     if tag == number:
-                        transport.feed(decoder, [data])
+                        decoder.feed([data])
             finally:
                 if not decoder.is_done and not worker.stdin.is_closing():
                     worker.stdin.write(b"cancel\n")
-        return decoder.reply()
 
     async def close(self) -> None:
         if worker := self._end_worker():

@@ -13,6 +13,9 @@ class ProviderSettings(Section, frozen=True):
     api_key_env: Annotated[str | None, about("The variable that holds its key.")] = None
     context_window: Annotated[int, about("Tokens that its models take.", ge=512)] | None = None
     tools: Annotated[bool, about("False if its models cannot call tools.")] = True
+    prices: Annotated[
+        str | None, about("The id under which genai-prices lists it, such as `together`.")
+    ] = None
 
 
 class VirtualModel(Section, frozen=True):

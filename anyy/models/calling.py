@@ -1,0 +1,113 @@
+"""One call of one physical model."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import replace as with_fields
+
+import orjson
+from msgspec.structs import replace
+
+from anyy.conversation import limits
+from anyy.conversation.replies import ModelError, Reply
+from anyy.models import anthropic, history, openai_chat, openai_responses, prices
+from anyy.models.decoding import Decoder
+from anyy.models.endpoint import Endpoint, Extra
+from anyy.models.history import ReadObject
+from anyy.models.request import Request, Sink
+
+WIRE_APIS = {
+    "openai-chat": openai_chat,
+    "openai-responses": openai_responses,
+    "anthropic": anthropic,
+}
+
+# How servers name a part of a request when they refuse it, the most telling first.
+REFUSALS: dict[Extra, re.Pattern[str]] = {
+    "replay": re.compile(r"signature|encrypted.content|required (following|'reasoning') item"),
+    "summaries": re.compile(r"reasoning.summar"),
+    "caching": re.compile(r"cache_control|prompt_cache_key"),
+    "usage": re.compile(r"stream_options"),
+    "tools": re.compile(
+        r"does not support tools|endpoints found that support tool use|enable-auto-tool-choice"
+        r"|tools param requires --jinja|tool calling`? is not supported"
+    ),
+}
+EFFORT_REFUSAL = re.compile(r"reasoning|thinking|effort", re.IGNORECASE)
+
+# Takes a path and a body, and feeds the reply's events to the decoder.
+Send = Callable[[str, bytes, Decoder], Awaitable[None]]
+
+
+async def call(
+    endpoint: Endpoint, request: Request, sink: Sink, send: Send, read_object: ReadObject
+) -> Reply:
+    """If the server refuses a part that the request can do without, ask again without it."""
+    if endpoint.facts.truncates:
+        prompt_tokens = request.prompt.tokens(with_tools=endpoint.calls_tools)
+        _check_fits(request.context.tokens(prompt_tokens), endpoint)
+    wire, asked = WIRE_APIS[endpoint.provider.api], endpoint
+    body = await _body(asked, request, read_object)
+    while True:
+        decoder = wire.Decoder(sink)
+        try:
+            await send(wire.PATH, body, decoder)
+            break
+        except ModelError as error:
+            for extra in _named_in(error, request):
+                plainer = with_fields(asked, omitted=asked.omitted | {extra})
+                if (plainer_body := await _body(plainer, request, read_object)) != body:
+                    asked, body = plainer, plainer_body
+                    sink.reset()
+                    break
+            else:
+                raise
+    if asked is not endpoint:
+        # That it worked proves the cause. Stale reasoning is the fault of one session only.
+        endpoint.omitted |= asked.omitted - {"replay"}
+    return _completed(_checked(decoder.reply(), endpoint), endpoint, request)
+
+
+async def _body(endpoint: Endpoint, request: Request, read_object: ReadObject) -> bytes:
+    wire = WIRE_APIS[endpoint.provider.api]
+    encoded = await history.encode(endpoint, request, wire.encode_entry, read_object)
+    return orjson.dumps(wire.body(endpoint, request, encoded))
+
+
+def _named_in(error: ModelError, request: Request) -> list[Extra]:
+    if error.kind != "request":
+        return []
+    named = [extra for extra, pattern in REFUSALS.items() if pattern.search(str(error))]
+    if request.effort and EFFORT_REFUSAL.search(str(error)):
+        named.append(request.effort)
+    return named
+
+
+def _check_fits(tokens: int, endpoint: Endpoint) -> None:
+    if tokens >= (endpoint.facts.window or endpoint.window):
+        raise ModelError(
+            "overflow",
+            f"was loaded with a window of {endpoint.facts.window or endpoint.window:,} tokens, and "
+            "would cut this request short. Send less, or load it with a larger one: for Ollama, "
+            "start the server with a higher OLLAMA_CONTEXT_LENGTH.",
+            window=endpoint.window,
+        )
+
+
+def _checked(reply: Reply, endpoint: Endpoint) -> Reply:
+    if endpoint.facts.truncates and reply.usage:
+        _check_fits(reply.usage.input, endpoint)  # the estimate may have been too low
+    if not (reply.text.strip() or reply.calls or reply.cut):
+        raise ModelError("transient", "sent an empty reply.")
+    if len(reply.text) + len(reply.thinking) > limits.REPLY_CHARACTERS:
+        raise ModelError("request", f"sent over {limits.REPLY_CHARACTERS:,} characters.")
+    return reply
+
+
+def _completed(reply: Reply, endpoint: Endpoint, request: Request) -> Reply:
+    usage, provider = reply.usage, endpoint.provider
+    if usage and usage.cost is None and provider.prices:
+        usage = replace(usage, cost=prices.cost(provider.prices, endpoint.model, usage))
+    elif usage and provider.is_embedded:
+        usage = replace(usage, cost=0.0)
+    replay = reply.replay and [history.replay_scope(endpoint, request), reply.replay]
+    return replace(reply, model=endpoint.name, usage=usage, replay=replay)
