@@ -23,8 +23,13 @@ SUMMARY_PROMPT = Prompt(
 )
 
 
-def is_crowded(tokens: int, window: int) -> bool:
-    return tokens > window - min(MAX_REPLY_ROOM, window // 4)
+def is_crowded(tokens: int, window: int, prompt_tokens: int = 0) -> bool:
+    return tokens > window - _reply_room(window, prompt_tokens)
+
+
+def _reply_room(window: int, prompt_tokens: int) -> int:
+    """A share of what the prompt leaves, or a small window would be crowded from the start."""
+    return min(MAX_REPLY_ROOM, max(0, window - prompt_tokens) // 4)
 
 
 @dataclass
