@@ -1,8 +1,10 @@
 """Roles: who the agent is."""
 
-from anyy.conversation.errors import NotFound
-from anyy.profile import files
-from anyy.profile.paths import SAFE_NAME, ProfilePaths
+from pathlib import Path
+
+from anyy.conversation.errors import Invalid, NotFound
+from anyy.profile import files, spelling
+from anyy.profile.paths import ProfilePaths
 
 BUILT_IN = {
     "default": "You are anyy, a personal assistant. Answer directly, and say when you are unsure.",
@@ -14,11 +16,18 @@ BUILT_IN = {
 
 
 def names(paths: ProfilePaths) -> list[str]:
-    return sorted(BUILT_IN.keys() | {soul.parent.name for soul in paths.roles.glob("*/SOUL.md")})
+    written = {
+        file.parent.name for file in paths.roles.glob("*/*") if file.name.casefold() == "soul.md"
+    }
+    replaced = {name.casefold() for name in written}
+    return sorted(written | (BUILT_IN.keys() - replaced), key=str.casefold)
 
 
 def soul(paths: ProfilePaths, name: str) -> str:
-    written = files.read_text(f"{paths.roles}/{name}/SOUL.md") if SAFE_NAME.fullmatch(name) else ""
-    if text := written.strip() or BUILT_IN.get(name):
-        return text
-    raise NotFound(f"There is no role {name!r}. The roles are: {', '.join(names(paths))}.")
+    if name.isprintable() and "/" not in name and name.strip(".") and len(name) <= 64:
+        file = spelling.find(spelling.find(paths.roles, name), "SOUL.md")
+        if text := files.read_text(file).strip() or BUILT_IN.get(name.casefold()):
+            return text
+        if Path(file).parent.is_dir():
+            raise Invalid(f"Role {name!r} has no instructions. Write them in {file}.")
+    raise NotFound(f"There is no role {name[:80]!r}. The roles are: {', '.join(names(paths))}.")

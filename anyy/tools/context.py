@@ -1,8 +1,10 @@
 """What a running tool knows of its session, and may ask of it."""
 
 import asyncio
+import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from msgspec.structs import replace
@@ -13,6 +15,7 @@ from anyy.conversation.questions import Answer, Grant, Question
 from anyy.conversation.state import CallState, Parent, Process, ToolChoice
 from anyy.profile.profile import Profile
 from anyy.store.store import Store
+from anyy.tools.secrets import redact
 
 T = TypeVar("T")
 
@@ -71,10 +74,16 @@ class ToolContext:
     call: CallState  # its answers and notes from earlier runs
     host: Host
     occasion: str = ""  # set for each inner call, so that one answer serves only one
+    stopping: threading.Event = field(default_factory=threading.Event, init=False)
 
     def answer_to(self, question: Question) -> Answer:
-        occasion = self.occasion + question.occasion
-        question = replace(question, occasion=occasion, call_id=self.call_id)
+        question = replace(
+            question,
+            title=redact(question.title, self.profile),
+            detail=redact(question.detail, self.profile),
+            occasion=self.occasion + question.occasion,
+            call_id=self.call_id,
+        )
         if answer := self.call.answers.get(question.key):
             return answer
         raise NeedsAnswer(question)
@@ -94,11 +103,12 @@ class ToolContext:
         """Send clients live output."""
         self.host.show_output(self.call_id, text)
 
-    async def in_thread(self, work: Callable[[], T]) -> T:
-        """A thread cannot be cancelled, so a stop waits for it: nothing happens after a stop."""
-        running = asyncio.ensure_future(asyncio.to_thread(work))
+    async def in_thread(self, work: Callable[[], T], pool: Executor | None = None) -> T:
+        """A thread cannot be cancelled, so a stop waits for it. Long work looks at `stopping`."""
+        running = asyncio.get_running_loop().run_in_executor(pool, work)
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
+            self.stopping.set()
             await asyncio.gather(running, return_exceptions=True)
             raise

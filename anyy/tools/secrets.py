@@ -53,7 +53,13 @@ def _start_of_unfinished(key: str, text: str) -> int:
 
 def _key_names(profile: Profile) -> set[str]:
     by_suffix = (name for name in os.environ if name.endswith(KEY_SUFFIXES))
-    return {*key_variables(profile.settings), *profile.keys(), *by_suffix}
+    settings = profile.settings
+    return {
+        *key_variables(settings),
+        settings.tools.search.api_key_env,
+        *profile.keys(),
+        *by_suffix,
+    }
 
 
 def _keys(profile: Profile) -> dict[str, str]:

@@ -1,0 +1,93 @@
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from msgspec import Meta
+
+from anyy.conversation import limits
+from anyy.conversation.errors import Invalid, TooLarge
+from anyy.conversation.tokens import fitting_length
+from anyy.store import attachments
+from anyy.tools import output, permissions, places
+from anyy.tools.context import ToolContext
+from anyy.tools.secrets import Redactor
+from anyy.tools.tool import Output, tool
+
+PIECE_CHARACTERS = 64 * 1024
+SNIFFED_BYTES = 8 * 1024
+
+
+@tool(together=True, asks_first=False)
+def read(
+    context: ToolContext,
+    path: str,
+    offset: Annotated[int, Meta(ge=0), "First line, from 1"] = 1,
+    limit: Annotated[int, Meta(ge=0), "Number of lines; 0 for all that fit"] = 0,
+    column: Annotated[int, Meta(ge=0), "Characters to skip in a very long line"] = 0,
+) -> Output | str:
+    """Read a text file, a PDF or an image, or list a folder."""
+    place, vault = places.locate(path, context.scene.cwd), places.Vault(context.profile.paths)
+    permissions.permit_read(context, vault, place)
+    with places.explaining("read", place.real), _open(vault, place.real) as file:
+        start = file.read(SNIFFED_BYTES)
+        file.seek(0)
+        if attachments.image_type_of(start) or start.startswith(b"%PDF-"):
+            data = file.read(limits.ATTACHMENT_BYTES + 1)
+            if len(data) > limits.ATTACHMENT_BYTES:
+                megabytes = limits.ATTACHMENT_BYTES // limits.MB
+                raise TooLarge(f"{place} is over {megabytes} MB. Make a smaller copy.")
+            content = output.document(place.real.name, data, context)
+            if isinstance(content, Output):
+                return content
+            file = io.BytesIO(content.encode(errors="replace"))
+        elif b"\0" in start and not permissions.is_stored_output(context, place):
+            raise Invalid(f"{place} is not UTF-8 text, a PDF or an image. Convert it first.")
+        return _page(context, _pieces(context, file), max(offset, 1), limit, column)
+
+
+def _open(vault: places.Vault, path: Path) -> BinaryIO:
+    if not path.is_dir():
+        return vault.open(path)
+    names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(path))
+    return io.BytesIO("\n".join(names).encode(errors="replace"))
+
+
+def _pieces(context: ToolContext, file: BinaryIO) -> Iterator[str]:
+    """Redacted before it is paged, so that no page holds half a key."""
+    redactor = Redactor(context.profile)
+    with io.TextIOWrapper(file, "utf-8-sig", errors="replace", newline="\n") as text:
+        while not context.stopping.is_set() and (piece := text.read(PIECE_CHARACTERS)):
+            yield redactor.feed(piece)
+    yield redactor.feed("", final=True)
+
+
+def _page(context: ToolContext, pieces: Iterator[str], line: int, limit: int, column: int) -> str:
+    tokens = output.token_limit(context) - output.NOTICE_TOKENS
+    text = _from(pieces, line, column, length=tokens * 4 + 1)
+    if not text:
+        return "(empty)" if (line, column) == (1, 0) else "(nothing: the file ends before that)"
+    fitting = text[: fitting_length(text, tokens)]
+    *lines, rest = fitting.split("\n")
+    if fitting == text and not 0 < limit < len(lines) + bool(rest):
+        return text.replace("\r\n", "\n")
+    if not lines:
+        return f"{rest}\n[The line goes on: read with offset={line}, column={column + len(rest)}.]"
+    shown = [each.removesuffix("\r") for each in lines[: limit or None]]
+    return "\n".join([*shown, f"[There is more: read with offset={line + len(shown)}.]"])
+
+
+def _from(pieces: Iterator[str], line: int, column: int, length: int) -> str:
+    """At least that many characters from that position, unless the text ends first."""
+    text, lines_to_skip = "", line - 1
+    for piece in pieces:
+        if (count := piece.count("\n")) < lines_to_skip:
+            lines_to_skip -= count
+            continue
+        piece, lines_to_skip = piece.split("\n", lines_to_skip)[-1], 0
+        text += piece[column:]
+        column = max(0, column - len(piece))
+        if len(text) >= length:
+            break
+    return text
