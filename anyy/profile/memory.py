@@ -27,14 +27,14 @@ def sections(paths: ProfilePaths) -> Sections:
 
 
 def add(lines: Lines, note: str) -> Lines:
-    is_known = _gist(note).casefold() in (_gist(line).casefold() for line in lines)
-    return lines if is_known else [*lines, f"- {_gist(note)}"]
+    is_known = gist(note).casefold() in (gist(line).casefold() for line in lines)
+    return lines if is_known else [*lines, f"- {gist(note)}"]
 
 
 def replace(lines: Lines, words: str, note: str) -> Lines:
     at = _locate(lines, words)
     marker = lines[at].removesuffix(MARKER.sub("", lines[at], count=1))
-    return [*lines[:at], marker + _gist(note), *lines[at + 1 :]]
+    return [*lines[:at], marker + gist(note), *lines[at + 1 :]]
 
 
 def remove(lines: Lines, words: str) -> Lines:
@@ -60,15 +60,16 @@ def size(lines: Lines) -> int:
     return sum(len(line) + 1 for line in lines)
 
 
-def _gist(line: str) -> str:
+def gist(line: str) -> str:
+    """The note on one line, without its bullet or number."""
     return " ".join(MARKER.sub("", line, count=1).split())
 
 
 def _locate(lines: Lines, words: str) -> int:
-    wanted, gists = _gist(words).casefold(), [_gist(line).casefold() for line in lines]
+    wanted, gists = gist(words).casefold(), [gist(line).casefold() for line in lines]
     if wanted in gists:
         return gists.index(wanted)
-    found = [at for at, gist in enumerate(gists) if wanted in gist]
+    found = [at for at, each in enumerate(gists) if wanted in each]
     if not found:
         raise NotFound("\n".join([f"No note contains {words!r}. The file now reads:", *lines]))
     if len(found) > 1:

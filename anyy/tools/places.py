@@ -117,7 +117,10 @@ class Vault:
         configs = [root / "config.toml" for root in self._roots]
         if (
             self.is_profile(path.parent)
-            or is_within(path, *configs, *(root / "objects" for root in self._roots))
+            or any(
+                up.name.lower() == "objects" and self.is_profile(up.parent) for up in path.parents
+            )
+            or is_within(path, *configs)
             or path in map(Path.resolve, configs)
         ):
             raise Denied(f"{path} is part of anyy's settings or history. No file tool writes it.")

@@ -10,6 +10,8 @@ from anyy.profile import files
 from anyy.profile.profile import Profile
 
 KEY_SUFFIXES = ("_API_KEY", "_BOT_TOKEN")
+REDACTED = "[redacted "
+ALWAYS_PASSED = ("PATH", "HOME")  # also if `.env` names them, or a folder in them
 SHORTEST_KEY = 8  # a shorter value, such as `1` or `ollama`, would match ordinary text
 
 
@@ -19,7 +21,7 @@ def environment(profile: Profile) -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name not in names and not any(key in value for key in keys)
+        if name in ALWAYS_PASSED or not (name in names or any(key in value for key in keys))
     }
 
 
@@ -38,12 +40,11 @@ class Redactor:
     def feed(self, text: str, *, final: bool = False) -> str:
         text, self._held = self._held + text, ""
         for key in self._longest_first:
-            text = text.replace(key, f"[redacted {self._names[key]}]")
-        if final:
-            return text
-        end = min((_start_of_unfinished(key, text) for key in self._names), default=len(text))
-        self._held = text[end:]
-        return text[:end]
+            text = text.replace(key, f"{REDACTED}{self._names[key]}]")
+            if not final:
+                end = _start_of_unfinished(key, text)
+                text, self._held = text[:end], text[end:] + self._held
+        return text
 
 
 def _start_of_unfinished(key: str, text: str) -> int:

@@ -165,6 +165,7 @@ def test_keys_reach_neither_a_command_nor_the_history(anyy, trusted, folder, mon
     assert "[redacted OTHER]" in stored_copy(text)[0].read_text()
     assert trusted.use("grep", pattern=KEY[:9]) == "No matches."
     assert trusted.use("read", path="notes", column=3) == "dacted OTHER]\nend\n"
+    assert "redacted form" in trusted.fail("write", path="notes", content="[redacted OTHER]\n")
     anyy.configure()
     assert KEY not in trusted.ask("edit", path="notes", old_text="end", new_text="")["text"]
     trusted.approve()

@@ -22,9 +22,9 @@ def memory(
         f"{target.upper()}.md",
         context.profile.paths,
     )
-    if action != "remove" and not text.strip():
+    if action != "remove" and not notes.gist(text):
         raise Invalid(f"To {action} a note, give `text`.")
-    if action != "add" and not old_text.strip():
+    if action != "add" and not notes.gist(old_text):
         raise Invalid(f"To {action} a note, give `old_text`.")
     revise = {
         "add": partial(notes.add, note=text),

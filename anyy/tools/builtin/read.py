@@ -50,7 +50,7 @@ def read(
 def _open(vault: places.Vault, path: Path) -> BinaryIO:
     if not path.is_dir():
         return vault.open(path)
-    names = sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(path))
+    names = sorted(entry.name + "/" * os.path.isdir(entry) for entry in os.scandir(path))
     return io.BytesIO("\n".join(names).encode(errors="replace"))
 
 

@@ -1,6 +1,7 @@
 """`find` and `grep`."""
 
 import math
+import os
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -74,6 +75,8 @@ def _compile(pattern: str, ignore_case: bool) -> "regex.Pattern[str]":
 def _matches(context: ToolContext, walk: Walk, expression: "regex.Pattern[str]") -> Iterator[str]:
     redactor = Redactor(context.profile)
     for file in walk.files():
+        if os.path.islink(file):
+            continue
         if file != walk.root and places.SECRET.search(file):
             walk.skipped["that may hold secrets; name one to ask for it"] += 1
             continue

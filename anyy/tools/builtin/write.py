@@ -12,7 +12,7 @@ from pathlib import Path
 from anyy.conversation.errors import AnyyError, Failed, Invalid, NotFound, TooLarge
 from anyy.conversation.limits import MB
 from anyy.profile import files
-from anyy.tools import diffs, permissions, places
+from anyy.tools import diffs, permissions, places, secrets
 from anyy.tools.context import ToolContext
 from anyy.tools.places import Place, Vault
 from anyy.tools.tool import Output, tool
@@ -47,6 +47,7 @@ def _change(context: ToolContext, path: str, revise: Callable[[str | None], str]
         try:
             before = _text_of(vault, place)
             after = revise(before)
+            _refuse_to_lose_keys(context, before or "", after)
         except AnyyError:
             permissions.permit_read(context, vault, place)  # a failed match tells what it holds
             raise
@@ -70,6 +71,12 @@ def _text_of(vault: Vault, place: Place) -> str | None:
     if not os.access(place.real, os.W_OK):
         raise Failed(f"{place} is read-only.")
     return data.decode(errors="surrogateescape")
+
+
+def _refuse_to_lose_keys(context: ToolContext, before: str, after: str) -> None:
+    adds_marks = after.count(secrets.REDACTED) > before.count(secrets.REDACTED)
+    if adds_marks and secrets.redact(before, context.profile) != before:
+        raise Invalid("That would replace a key with its redacted form. Edit the lines around it.")
 
 
 def _edited(text: str | None, old: str, new: str, replace_all: bool) -> str:
