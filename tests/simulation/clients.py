@@ -4,8 +4,11 @@ import asyncio
 from contextlib import suppress
 
 from anyy.actors import requests
+from anyy.actors.background import drafting, scheduler
+from anyy.actors.runtime import ask
 from anyy.conversation.errors import AnyyError, Conflict, NotFound
 from anyy.store import sessions
+from tests.simulation import background
 from tests.simulation.ledger import Follower
 
 WEIGHTS = {
@@ -27,7 +30,8 @@ WEIGHTS = {
     "navigate": 4,
     "fork": 1,
     "delete": 1,
-    "create": 1,
+    "create": 2,
+    "schedule": 1,
 }
 
 
@@ -38,7 +42,8 @@ class Clients:
         self.sent = []  # every Submit, acknowledged or not
         self.executions_seen = []
 
-    def connect(self, engine):
+    def connect(self, engine, away):
+        self.away = away
         self.engine = engine
         self.store = engine.services.store
         self.open_requests = set()
@@ -69,6 +74,12 @@ class Clients:
                 continue
             blocked = True
         return blocked
+
+    async def end_schedules(self, keep):
+        await asyncio.sleep(1)  # for any that is being added
+        for schedule_id in self.store.peek(background.ids_of_schedules):
+            if schedule_id != keep:
+                await ask(self.away.scheduler, scheduler.Delete(schedule_id))
 
     def _states(self):
         rows = self.store.peek(lambda db: list(db.execute("SELECT state FROM sessions")))
@@ -102,6 +113,10 @@ class Clients:
 
     async def create(self, _state):
         await self.engine.open(self.engine.draft_session(model="simulated/m"))
+
+    async def schedule(self, _state):
+        wish = drafting.Wish(self._text(), every_s=1, resident=self.random.random() < 0.5)
+        await background.add(self.engine, self.away, wish)
 
     async def submit(self, state):
         text, queue = self._text(), self.random.choice(["steering", "follow_up"])

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 import orjson
 
 from anyy.store import sessions
+from tests.simulation import background
 
 
 class Ledger:
@@ -31,6 +32,7 @@ class Ledger:
 
     def check(self, db):
         assert not self.complaints, self.complaints[0]
+        background.check(db)
         states = dict(db.execute("SELECT id, state FROM submissions"))
         inputs = db.execute(
             "SELECT body ->> 'submission_id', text FROM entries WHERE kind = 'user'"
@@ -63,6 +65,7 @@ class Ledger:
             was_meant = (
                 result["execution_id"] in self.stopped_executions
                 or result["session_id"] in self.stopped_blindly
+                or sessions.load(db, result["session_id"]).parent
             )
             assert result["outcome"] != "aborted" or was_meant, "a stop hit the wrong execution"
 

@@ -11,6 +11,7 @@ import apsw
 import pykka
 
 from anyy.actors import requests
+from anyy.actors.background import Background
 from anyy.actors.engine import Engine
 from anyy.actors.services import Services
 from anyy.conversation.errors import AnyyError
@@ -18,12 +19,11 @@ from anyy.profile.profile import Profile
 from anyy.store import sessions, tree
 from anyy.store.objects import Objects
 from anyy.tools.toolbox import Toolbox
-from tests.simulation import machine
+from tests.simulation import background, machine
 from tests.simulation.clients import Clients
 from tests.simulation.ledger import Ledger
 
 STEPS = 60
-START = 1_800_000_000
 PAUSES_S = [0, 0, 0.001, 0.004, 0.02, 0.06, 0.2, 0.5, 3]
 DOWNTIMES_S = [0.1, 5, 5, 4_000]
 
@@ -33,7 +33,8 @@ class Schedule:
         self.random = Random(seed)
         self.paths = paths
         self.database = Path(f"/simulation-{seed}")
-        self.clock = machine.Clock(START)
+        self.clock = machine.Clock(self.random.choice(background.STARTS))
+        self.nightly_id = None
         self.ledger = Ledger()
         self.clients = Clients(self.random, self.ledger)
         self.tools = machine.simulated_tools(self.random, self.ledger.complain)
@@ -80,8 +81,11 @@ class Schedule:
         self.engine = Engine(Services(profile, self.store, self.models, Toolbox(profile), ids))
         self.engine.services.toolbox.add(*self.tools)
         self.parts = AsyncExitStack()  # left open by a crash
+        away = Background(self.engine)
         await self.parts.enter_async_context(self.engine.running())
-        self.clients.connect(self.engine)
+        await self.parts.enter_async_context(away.running())
+        self.nightly_id = self.nightly_id or await background.add_nightly(self.engine, away)
+        self.clients.connect(self.engine, away)
 
         while self.steps_left:
             self.steps_left -= 1
@@ -102,6 +106,9 @@ class Schedule:
     async def _heal(self):
         """With a sound disk and model, every input comes to a result and all followers agree."""
         self.models.is_healthy, self.store.failures_to_come = True, 0
+        await self.clients.end_schedules(keep=self.nightly_id)
+        await asyncio.sleep(background.NIGHT_S)
+        self.store.peek(background.check_night, self.nightly_id)
         for _ in range(100):
             await asyncio.sleep(10)
             self.store.peek(self.ledger.check)
