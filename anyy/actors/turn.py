@@ -91,7 +91,7 @@ class Turn(LoopActor):
             if not isinstance(order, orders.Respond):
                 return orders.Measured(fit)
             tokens = order.context.tokens(fit.prompt_tokens)
-            if order.may_compact and summaries.is_crowded(tokens, window):
+            if order.may_compact and summaries.is_crowded(tokens, window, fit.prompt_tokens):
                 return orders.Measured(fit)
             if tokens > window:
                 raise ModelError("setup", too_long("The request", tokens, route[0], window))

@@ -49,7 +49,7 @@ def call_model(live: Live) -> None:
     context, operation = live.conversation.context, live.operation
     if context.entries[-1].kind == "assistant":
         live.conversation.append(Entry("nudge", NUDGE))
-    may_compact = not (operation.compacted or operation.compaction_failed)
+    may_compact = not operation.compacted
     live.order(orders.Respond(live.snapshot(), live.prompt(), context, may_compact))
 
 

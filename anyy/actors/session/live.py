@@ -50,6 +50,7 @@ class Operation:
     overflow: str | None = None  # the error, once the provider has refused the request's size
     compaction_failed: bool = False
     summary: Summary | None = None
+    fit: orders.Fit | None = None  # what the summary was planned for
 
     # A requested summary:
     plan: Callable[[orders.Fit], Summary | None] | None = None

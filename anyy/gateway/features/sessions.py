@@ -5,6 +5,8 @@ import base64
 import os
 from typing import Any
 
+import pykka
+
 from anyy import __version__
 from anyy.actors import requests
 from anyy.actors.requests import DEFAULT_PAGE, Id, Line, PageSize, Parameters, SessionRequest
@@ -152,7 +154,7 @@ async def get_object(connection: Connection, params: GetObject) -> Any:
     return {"data": base64.b64encode(data).decode()}
 
 
-@method("gateway.status", "{version, pid, profile, model, problems}")
+@method("gateway.status", "{version, pid, profile, model, actors, problems}")
 async def status(connection: Connection, params: Parameters) -> Any:
     """The gateway, the model of new sessions, and any settings that cannot be read."""
     profile = connection.gateway.services.profile
@@ -161,5 +163,6 @@ async def status(connection: Connection, params: Parameters) -> Any:
         "pid": os.getpid(),
         "profile": profile.paths.name,
         "model": profile.current_settings().model,
+        "actors": len(pykka.ActorRegistry.get_all()),
         "problems": list(profile.problems.values()),
     }
