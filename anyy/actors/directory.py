@@ -34,12 +34,13 @@ class Directory(LoopActor):
         self._restarts: dict[str, asyncio.TimerHandle] = {}
         self._sweep_timer: asyncio.TimerHandle | None = None
         self._is_closing = False
+        # Read here, where a damaged database fails the gateway's start and not only this actor.
+        self._cut_off = services.store.peek(sessions.working)
+        self._cut_off_at = services.store.peek(sessions.last_activity)
 
     def on_start(self) -> None:
-        store = self._services.store
-        cut_off_at = store.peek(sessions.last_activity)
-        for session_id in store.peek(sessions.working):
-            self._recover(session_id, cut_off_at)
+        for session_id in self._cut_off:
+            self._recover(session_id, self._cut_off_at)
 
     def on_receive(self, message: object) -> Any:
         match message:

@@ -16,7 +16,7 @@ from anyy.conversation import summaries
 from anyy.conversation.context import Context
 from anyy.conversation.entries import ToolCall
 from anyy.conversation.errors import AnyyError, NotFound
-from anyy.conversation.prompt import Prompt
+from anyy.conversation.prompt import Prompt, shared
 from anyy.conversation.questions import Question
 from anyy.conversation.replies import ModelError
 from anyy.conversation.state import CallState, SessionState
@@ -125,7 +125,7 @@ class Turn(LoopActor):
                 raise ModelError("setup", str(error)) from None
             soul = stored.soul  # the role's file is gone, but the session keeps its role
         sections = profile.sections(state.cwd, on_error=self._stream.progress)
-        return Prompt(soul, sections, await self._services.toolbox.offer(state.tools))
+        return shared(Prompt(soul, sections, await self._services.toolbox.offer(state.tools)))
 
     # Tool calls
 

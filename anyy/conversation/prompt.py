@@ -1,6 +1,7 @@
 """A session's system prompt and tool list, which stay byte-stable for providers' caches."""
 
 import hashlib
+from collections import deque
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
@@ -43,6 +44,16 @@ class Prompt(msgspec.Struct, frozen=True, dict=True):
 
     def tokens(self, *, with_tools: bool) -> int:
         return estimate(self.system) + (self.tool_tokens if with_tools else 0)
+
+
+_recent: deque[Prompt] = deque(maxlen=8)
+
+
+def shared(prompt: Prompt) -> Prompt:
+    """An equal prompt that has been encoded and hashed already, if there is one."""
+    if prompt not in _recent:
+        _recent.append(prompt)
+    return _recent[_recent.index(prompt)]
 
 
 @lru_cache(maxsize=64)
