@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -18,6 +18,10 @@ from anyy.store.store import Store
 from anyy.tools.secrets import redact
 
 T = TypeVar("T")
+
+# Tools may hold a thread for minutes, which would starve the loop's own small pool.
+_threads = ThreadPoolExecutor(max_workers=4_096, thread_name_prefix="tool")
+_parser = ThreadPoolExecutor(max_workers=1, thread_name_prefix="parser")
 
 
 class NeedsAnswer(BaseException):
@@ -103,12 +107,16 @@ class ToolContext:
         """Send clients live output."""
         self.host.show_output(self.call_id, text)
 
-    async def in_thread(self, work: Callable[[], T], pool: Executor | None = None) -> T:
+    async def in_thread(self, work: Callable[[], T]) -> T:
         """A thread cannot be cancelled, so a stop waits for it. Long work looks at `stopping`."""
-        running = asyncio.get_running_loop().run_in_executor(pool, work)
+        running = asyncio.get_running_loop().run_in_executor(_threads, work)
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
             self.stopping.set()
             await asyncio.gather(running, return_exceptions=True)
             raise
+
+    async def parse(self, work: Callable[[], T]) -> T:
+        """For heavy work with no effects: one job runs at a time, and a stop leaves it behind."""
+        return await asyncio.get_running_loop().run_in_executor(_parser, work)

@@ -2,8 +2,9 @@
 
 import difflib
 import io
+from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 MATCHED_LINES = 4_000  # difflib can take quadratic time
 
@@ -55,7 +56,17 @@ def _common_start(old: list[str], new: list[str]) -> int:
 def _common_runs(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int]]:
     if len(old) + len(new) <= MATCHED_LINES:
         yield from difflib.SequenceMatcher(None, old, new).get_matching_blocks()
-    elif len(old) == len(new):
-        changed = [at for at, line in enumerate(old) if line != new[at]]
-        for last, following in pairwise(changed):
-            yield last + 1, last + 1, following - last - 1
+        return
+    # One pass, which finds its way back after a change by the lines that occur only once.
+    counts = Counter(old + new)
+    anchors = {line: at for at, line in enumerate(new) if counts[line] == 2}
+    i = j = 0
+    while i < len(old) and j < len(new):
+        if old[i] != new[j]:
+            j = max(j, anchors.get(old[i], j))
+        size = 0
+        while i + size < len(old) and j + size < len(new) and old[i + size] == new[j + size]:
+            size += 1
+        if size:
+            yield i, j, size
+        i, j = i + max(size, 1), j + size

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from anyy.conversation.limits import MB
 from anyy.conversation.tokens import cut_middle, estimate, fitting_length
 from anyy.profile.paths import ProfilePaths
-from anyy.store import attachments
 from anyy.tools.context import ToolContext
 from anyy.tools.secrets import Redactor, redact
 from anyy.tools.tool import Output
@@ -41,15 +40,6 @@ async def for_history(result: Output, context: ToolContext) -> Output:
         return replace(result, text=text)
     spilled = await context.in_thread(spill)
     return replace(result, text=spilled.text, objects=result.objects + spilled.objects)
-
-
-def document(name: str, data: bytes, context: ToolContext) -> Output | str:
-    """A PDF's text, or else the image or scan itself for the model to look at. It blocks."""
-    is_pdf = data.startswith(b"%PDF-")
-    if is_pdf and (text := "\n\n".join(attachments.pdf_pages(name, data)).strip()):
-        return text
-    file = attachments.admit(name, "", data, context.store.objects)
-    return Output(f"{name} ({file.media_type}, {file.size:,} bytes)", attachments=(file,))
 
 
 def remove_abandoned_spools(paths: ProfilePaths) -> None:

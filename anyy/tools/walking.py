@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 WALK_WITHIN_S = 30
+MAX_WILDCARDS = 5  # each one multiplies the time that a name takes not to match
 ALWAYS_SKIPPED = {".git", ".hg", ".svn", "node_modules", "__pycache__"}
 
 Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # each with its folder, the innermost first
@@ -112,9 +113,11 @@ def _is_ignored(path: str, rules: Rules) -> bool:
 def _is_rule(line: str) -> bool:
     from pathspec import GitIgnoreSpec
 
-    with suppress(ValueError, re.error):
-        return GitIgnoreSpec.from_lines([line]) is not None
-    return False
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return len(re.findall(r"\*+", line)) <= MAX_WILDCARDS
 
 
 def _compile_glob(glob: str) -> "GitIgnoreSpec":
@@ -122,9 +125,8 @@ def _compile_glob(glob: str) -> "GitIgnoreSpec":
 
     glob = glob.strip().removeprefix("./")
     globs = [glob]
-    if braces := re.fullmatch(r"(.*)\{([^{}]*,[^{}]*)\}(.*)", glob):
+    if braces := re.fullmatch(r"([^{]*)\{([^{}]*)\}(.*)", glob):
         globs = [braces[1] + choice + braces[3] for choice in braces[2].split(",")]
-    # Each star multiplies the time that a name takes to fail.
-    if len(glob) > 500 or len(re.findall(r"\*+", glob)) > 5 or not all(map(_is_rule, globs)):
+    if not all(map(_is_rule, globs)):
         raise Invalid(f"{glob[:80]!r} is not a simple glob. Write one such as src/**/*.py.")
     return GitIgnoreSpec.from_lines(globs)

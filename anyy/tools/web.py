@@ -78,7 +78,7 @@ def _markdown(page: Page) -> str:
     soup = BeautifulSoup(page.body, "html.parser", from_encoding=page.charset)
     title = soup.title.extract().get_text().strip() if soup.title else ""
     for tag in soup.find_all(NOT_CONTENT):
-        tag.extract()
+        tag.clear()
     for tag in soup.find_all(["a", "img"]):
         key = "href" if tag.name == "a" else "src"
         tag[key] = _absolute(str(tag.get(key, "")), page.url)

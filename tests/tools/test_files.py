@@ -8,6 +8,19 @@ from PIL import Image
 
 from anyy.tools import diffs
 
+PDF = b"""%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/Contents 4 0 R
+  /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+4 0 obj <</Length 25>> stream
+BT /F 9 Tf (Hello) Tj ET
+endstream endobj
+trailer <</Root 1 0 R>>
+startxref
+1
+%%EOF"""
+
 
 def test_read_gives_a_range_and_says_how_to_go_on(agent, folder):
     (folder / "a.txt").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\nthree\r\n")
@@ -35,6 +48,11 @@ def test_read_shows_the_model_an_image(agent, folder, model):
     Image.new("RGB", (2, 2)).save(folder / "dot.png")
     assert "image/png" in agent.use("read", path="dot.png")
     assert "data:image/png;base64," in str(model.calls[-1].messages)
+
+
+def test_read_gives_the_text_of_a_pdf(agent, folder):
+    (folder / "a.pdf").write_bytes(PDF)
+    assert agent.use("read", path="a.pdf") == "[Page 1]\nHello"
 
 
 def test_read_lists_a_folder_and_explains_what_it_cannot_read(agent, folder):
@@ -99,6 +117,13 @@ def test_git_applies_every_diff(tmp_path, length):
             ["git", "apply", "-p0", "--whitespace=nowarn"], input=patch, cwd=tmp_path, check=True
         )
         assert (tmp_path / "f").read_bytes() == after.encode()
+
+
+def test_distant_changes_in_a_long_file_make_a_short_diff():
+    lines = "".join(f"{n}\n\n" for n in range(10_000))
+    diff = diffs.unified("f", f"old\n{lines}", f"new\nnewer\n{lines}end\n")
+    changes = [line for line in diff.splitlines()[2:] if line[0] in "+-"]
+    assert changes == ["-old", "+new", "+newer", "+end"]
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import errno
 import os
 import re
 import signal
@@ -150,6 +151,15 @@ def test_the_stored_copy_is_bounded_and_keeps_both_ends(trusted, monkeypatch, li
     lost, end = rest or ("0", "")
     assert path.stat().st_size <= 700_000
     assert whole[: len(start)] + whole[len(start) + int(lost.replace(",", "")) :] == start + end
+
+
+def test_a_full_disk_costs_only_the_middle_of_the_output(trusted, monkeypatch):
+    def refuse(**_options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(output.tempfile, "NamedTemporaryFile", refuse)
+    text = trusted.use("shell", command="seq 50000")
+    assert "not kept: No space left" in text and text.endswith("\n50000\n")
 
 
 def test_keys_reach_neither_a_command_nor_the_history(anyy, trusted, folder, monkeypatch):

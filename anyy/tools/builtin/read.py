@@ -6,11 +6,10 @@ from typing import Annotated, BinaryIO
 
 from msgspec import Meta
 
-from anyy.conversation import limits
 from anyy.conversation.errors import Invalid, TooLarge
+from anyy.conversation.limits import ATTACHMENT_BYTES, MB
 from anyy.conversation.tokens import fitting_length
-from anyy.store import attachments
-from anyy.tools import output, permissions, places
+from anyy.tools import media, output, permissions, places
 from anyy.tools.context import ToolContext
 from anyy.tools.secrets import Redactor
 from anyy.tools.tool import Output, tool
@@ -20,7 +19,7 @@ SNIFFED_BYTES = 8 * 1024
 
 
 @tool(together=True, asks_first=False)
-def read(
+async def read(
     context: ToolContext,
     path: str,
     offset: Annotated[int, Meta(ge=0), "First line, from 1"] = 1,
@@ -28,23 +27,27 @@ def read(
     column: Annotated[int, Meta(ge=0), "Characters to skip in a very long line"] = 0,
 ) -> Output | str:
     """Read a text file, a PDF or an image, or list a folder."""
+    content = await context.in_thread(lambda: _read(context, path, max(offset, 1), limit, column))
+    if isinstance(content, str):
+        return content
+    return await media.present(context, os.path.basename(path), content)
+
+
+def _read(context: ToolContext, path: str, line: int, limit: int, column: int) -> str | bytes:
+    """A page of text, or the whole of a PDF or an image."""
     place, vault = places.locate(path, context.scene.cwd), places.Vault(context.profile.paths)
     permissions.permit_read(context, vault, place)
     with places.explaining("read", place.real), _open(vault, place.real) as file:
         start = file.read(SNIFFED_BYTES)
         file.seek(0)
-        if attachments.image_type_of(start) or start.startswith(b"%PDF-"):
-            data = file.read(limits.ATTACHMENT_BYTES + 1)
-            if len(data) > limits.ATTACHMENT_BYTES:
-                megabytes = limits.ATTACHMENT_BYTES // limits.MB
-                raise TooLarge(f"{place} is over {megabytes} MB. Make a smaller copy.")
-            content = output.document(place.real.name, data, context)
-            if isinstance(content, Output):
-                return content
-            file = io.BytesIO(content.encode(errors="replace"))
-        elif b"\0" in start and not permissions.is_stored_output(context, place):
+        is_text = permissions.is_stored_output(context, place)
+        if media.is_media(start) and not is_text:
+            if len(data := file.read(ATTACHMENT_BYTES + 1)) > ATTACHMENT_BYTES:
+                raise TooLarge(f"{place} is over {ATTACHMENT_BYTES // MB} MB. Make a smaller copy.")
+            return data
+        if b"\0" in start and not is_text:
             raise Invalid(f"{place} is not UTF-8 text, a PDF or an image. Convert it first.")
-        return _page(context, _pieces(context, file), max(offset, 1), limit, column)
+        return _page(context, _pieces(context, file), line, limit, column)
 
 
 def _open(vault: places.Vault, path: Path) -> BinaryIO:

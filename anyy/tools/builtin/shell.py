@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import IO, Annotated, cast
@@ -35,9 +34,6 @@ GATE = (
     'exec </dev/null; _command=$1; shift; eval "$_command"'
 )
 
-# A command holds its thread for as long as it runs, which would starve the loop's small pool.
-_threads = ThreadPoolExecutor(max_workers=4_096, thread_name_prefix="shell")
-
 
 @tool(asks_first=False)
 async def shell(
@@ -58,9 +54,7 @@ async def shell(
     def show(text: str) -> None:
         loop.call_soon_threadsafe(context.show, text[-SHOWN_CHARACTERS:])
 
-    return await context.in_thread(
-        lambda: _run(context, command, timeout_s, record, show), _threads
-    )
+    return await context.in_thread(lambda: _run(context, command, timeout_s, record, show))
 
 
 def _run(

@@ -25,6 +25,8 @@ _one_change_at_a_time = threading.Lock()  # two sessions may edit one file
 @tool(asks_first=False)
 def write(context: ToolContext, path: str, content: str) -> Output:
     """Create or replace a file, and the folders that it needs."""
+    if path.endswith("/"):
+        raise Invalid(f"{path} names a folder. Give the path of a file.")
     return _change(context, path, lambda _before: content)
 
 
