@@ -1,5 +1,3 @@
-import base64
-import hashlib
 import json
 import stat
 import subprocess
@@ -17,11 +15,8 @@ from anyy.conversation.state import CallState, Process
 from anyy.store import changes, database, sessions
 from anyy.store.backup import creating
 from anyy.store.backup.keyless import without_keys
+from tests.history.support import NOTE, NOTE_HASH, NOTE_OBJECT, with_note
 from tests.support.harness import Conversation, Harness
-
-NOTE = {"name": "note.txt", "data": base64.b64encode(b"a note").decode()}
-NOTE_HASH = hashlib.sha256(b"a note").hexdigest()
-NOTE_OBJECT = f"objects/{NOTE_HASH[:2]}/{NOTE_HASH}"
 
 
 def backup(harness, *arguments):
@@ -40,12 +35,6 @@ def write(path, text):
 def files_of(harness):
     found = harness.paths.root.rglob("*")
     return {path: path.read_bytes() for path in found if path.is_file() and path.suffix != ".lock"}
-
-
-def with_note(session):
-    submission = session.submit("see this", attachments=[NOTE])
-    session.harness.model.next().reply("seen")
-    session.wait(submission)
 
 
 @pytest.fixture
@@ -115,11 +104,20 @@ def test_keys_are_found_wherever_a_server_takes_them():
         args = ["--api-key", "secret2", "--token=secret3", "postgres://me:secret4@db/x", "-y"]
         [MCP.b.headers]
         Authorization = "Bearer secret5"
+        [MCP.c]
+        args = ["--token", "${T}", "https://h/?key=${K}"]
+        [tools.search]
+        url = "https://me:secret6@h/"
         """,
         {},
     )
     assert "secret" not in text and "# mine" in text
-    assert places == ["MCP.a.Env.TOKEN", "MCP.a.args", "MCP.b.headers.Authorization"]
+    assert places == [
+        "MCP.a.Env.TOKEN",
+        "MCP.a.args",
+        "MCP.b.headers.Authorization",
+        "tools.search.url",
+    ]
     kept = tomllib.loads(text)["MCP"]["a"]
     assert (kept["Env"]["FROM"], kept["args"][0], kept["args"][-1]) == (
         "${FROM}",
@@ -171,6 +169,14 @@ def test_unfinished_work_is_held(anyy, session, model, elsewhere, file):
     assert len(model.calls) == 2
     restored.rpc("continue")
     assert model.next().said == ["work", "then this"]
+
+
+def test_schedules_come_back_paused(anyy, elsewhere, file):
+    anyy.rpc("schedule.create", prompt="tick", every_s=3_600)
+    backup(anyy, "create", file)
+    backup(elsewhere, "restore", file)
+    (schedule,) = elsewhere.start().rpc("schedule.list")["schedules"]
+    assert schedule["paused"] and schedule["cwd"] == str(elsewhere.paths.workspace)
 
 
 def test_a_restored_profile_leaves_the_processes_of_the_original_alone(

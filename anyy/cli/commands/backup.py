@@ -75,6 +75,7 @@ def restore(paths: ProfilePaths, file: Path, force: bool) -> None:
         _say(f"What was replaced is in {done.aside}. Delete that once you are sure.")
     _name_gaps(done.manifest, "Set again any that this profile lacks.")
     _say("Unfinished work is held until you continue its session.")
+    _say(f"Any schedules are paused. See `{paths.command('schedule list')}` to resume them.")
 
 
 @contextmanager
@@ -89,12 +90,13 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
         if step != current:
             current = step
             bar.set_description_str(step, refresh=False)
+            bar.bar_format = None if total else "{desc}…"
             bar.reset(total)
             if bar.disable:
                 click.echo(f"{step}…", err=True)
         bar.update(done - bar.n)
 
-    with tqdm(unit="B", unit_scale=True, leave=False, disable=None, delay=0.2) as bar:
+    with tqdm(unit="B", unit_scale=True, leave=False, disable=None) as bar:
         yield show
 
 

@@ -19,6 +19,7 @@ RESOURCES = ("memory", "roles", "skills")
 
 # Takes a step's name, then how many of how many bytes it has done.
 Progress = Callable[[str, int, int], None]
+CHECKING = "Checking history"  # a step that cannot say how far it is
 
 
 class Manifest(msgspec.Struct):

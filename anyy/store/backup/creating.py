@@ -106,6 +106,7 @@ def _snapshot(live: Path, copy: Path, progress: Progress) -> tuple[int, set[str]
             while not backup.step(PAGES_PER_STEP):
                 done = backup.page_count - backup.remaining
                 progress("Copying history", done * page_size, backup.page_count * page_size)
+        progress(archive.CHECKING, 0, 0)
         archive.check_database(target)
         return target.execute("SELECT count(*) FROM sessions").get, archive.referenced_objects(
             target

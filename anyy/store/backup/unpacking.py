@@ -73,6 +73,7 @@ def unpack(zipped: ZipFile, manifest: Manifest, folder: Path, progress: Progress
     for path in folder.rglob("*"):
         files.sync(path)
     if manifest.sessions or (folder / archive.DATABASE).exists():
+        progress(archive.CHECKING, 0, 0)
         _check_history(folder, manifest)
 
 
