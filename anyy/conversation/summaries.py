@@ -7,12 +7,14 @@ from anyy.conversation.entries import Compaction, Entry
 from anyy.conversation.prompt import Prompt
 from anyy.conversation.tokens import cut_middle, estimate, fitting_length
 
+# In tokens.
 MAX_REPLY_ROOM = 16_384
 MAX_KEPT = 20_000
-MAX_SUMMARY_WORDS = 1_200
+MIN_NOTES, MAX_NOTES = 100, 2_400
 MAX_RESULT_TOKENS = 2_000
-MAX_PIECES_PER_ENTRY = 4
 MIN_PIECE = 256
+
+MAX_PIECES_PER_ENTRY = 4
 
 SUMMARY_PROMPT = Prompt(
     "You write the notes from which an assistant carries on a conversation that it can no "
@@ -38,12 +40,13 @@ class Summary:
 
     remaining: str
     piece_tokens: int
+    notes_tokens: int
     instructions: str = ""
     compaction: Compaction | None = None
     notes: str = ""
 
     def request(self) -> Entry:
-        words = min(MAX_SUMMARY_WORDS, self.piece_tokens // 6)
+        words = min(self.notes_tokens, self.piece_tokens // 3) // 2
         parts = [
             f"<notes_so_far>\n{self.notes}\n</notes_so_far>" if self.notes else "",
             f"<transcript>\n{self.remaining[: self._piece_length()]}\n</transcript>",
@@ -66,10 +69,15 @@ class Summary:
         return fitting_length(self.remaining, room)
 
 
-def summary_of(entries: Sequence[Entry], window: int, instructions: str = "") -> Summary:
+def summary_of(entries: Sequence[Entry], window: int, room: int, instructions: str = "") -> Summary:
+    """`room` is what the prompt and the inputs leave of the window, where the notes will stand."""
     piece_tokens = window * 5 // 8
-    lines = [_transcribe(entry, piece_tokens) for entry in entries if entry.reaches_model]
-    return Summary("\n\n".join(lines), piece_tokens, instructions)
+    lines = [_transcribe(entry, piece_tokens) for entry in entries]
+    return Summary("\n\n".join(lines), piece_tokens, _notes_tokens(room), instructions)
+
+
+def _notes_tokens(room: int) -> int:
+    return max(MIN_NOTES, min(MAX_NOTES, room // 5))
 
 
 def plan_compaction(
@@ -80,34 +88,47 @@ def plan_compaction(
     inputs: Collection[int] = (),
     instructions: str = "",
 ) -> Summary | None:
-    """Keep the recent entries and the current inputs; None if that leaves nothing to summarise."""
-    sizes = [entry.tokens for entry in entries]
-    input_tokens = sum(
-        size for entry, size in zip(entries, sizes, strict=True) if entry.id in inputs
-    )
-    room = min(MAX_KEPT, (window - prompt_tokens - input_tokens) // 3, sum(sizes) // 2)
-
-    cut = len(entries)
-    for index in reversed(range(len(entries))):
-        if entries[index].id not in inputs:
-            room -= sizes[index]
-        if room < 0 or entries[index].compaction:
-            break
-        if entries[index].kind != "tool_result":
-            cut = index
-    turn_starts = (index for index in range(cut, len(entries)) if entries[index].kind == "user")
-    if cut < len(entries) and not (inputs and entries[cut].id > min(inputs)):
-        cut = next(turn_starts, cut)
-
-    old = entries[:cut]
-    if all(entry.compaction or entry.id in inputs for entry in old):
+    """Keep the recent entries and the current inputs. None if a summary would gain nothing."""
+    room = window - prompt_tokens - sum(entry.tokens for entry in entries if entry.id in inputs)
+    if inputs and room < 0:
         return None
-    summary = summary_of(old, window, instructions)
+    cut = _first_kept(entries, room, inputs)
+    old, kept = entries[:cut], entries[cut:]
+    if all(
+        entry.id in inputs or (entry.compaction and entry.tokens <= _notes_tokens(room))
+        for entry in old
+    ):
+        return None
+
+    # What an earlier compaction pinned is followed on the branch by entries that it summarised.
+    apart = entries[0].compaction.pinned if entries[0].compaction else ()
+    pinned = [each for each in old if each.id in inputs] + [e for e in kept if e.id in apart]
+    summary = summary_of(old, window, room, instructions)
     summary.compaction = Compaction(
-        kept_from=entries[cut].id if cut < len(entries) else None,
-        pinned=tuple(entry.id for entry in old if entry.id in inputs),
+        kept_from=next((entry.id for entry in kept if entry.id not in apart), None),
+        pinned=tuple(entry.id for entry in pinned),
     )
     return summary
+
+
+def _first_kept(entries: Sequence[Entry], room: int, inputs: Collection[int]) -> int:
+    """Where the recent entries start: never at a tool's result, and at a turn if one is near."""
+    sizes = [0 if entry.id in inputs else entry.tokens for entry in entries]
+    share = min(MAX_KEPT, room // 3, sum(sizes) // 2)
+    cut, kept_tokens, is_unread = len(entries), 0, bool(inputs)
+    for index in reversed(range(len(entries))):
+        entry = entries[index]
+        kept_tokens += sizes[index]
+        # A model that cannot read the results it just asked for would only ask again.
+        is_unread &= bool(entry.calls or entry.call_id) or entry.id in inputs
+        if entry.compaction or kept_tokens > (room * 2 // 3 if is_unread else share):
+            break
+        is_unread &= not entry.calls
+        if entry.kind != "tool_result":
+            cut = index
+    if cut == len(entries) or (inputs and entries[cut].id > min(inputs)):
+        return cut
+    return next((index for index in range(cut, len(entries)) if entries[index].kind == "user"), cut)
 
 
 def _transcribe(entry: Entry, piece_tokens: int) -> str:

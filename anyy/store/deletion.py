@@ -1,29 +1,25 @@
 """Deleting a session, and all that nothing else refers to."""
 
-from contextlib import suppress
-
 import apsw
 
+from anyy.conversation.errors import Failed
 from anyy.store import search_index, tree
 from anyy.store.database import BUSY_TIMEOUT_MS, Db
 from anyy.store.objects import Objects
+from anyy.store.store import Store
 
 DELETED = ""  # stands for deleted sessions in the usage totals
+READER_PATIENCE_MS = 100
 
 
-def delete_session(db: Db, session_id: str) -> set[str]:
-    """Returns the objects that the session referred to."""
+def delete_session(db: Db, session_id: str) -> None:
+    """Afterwards nothing finds the session, and `erase` removes its traces."""
     db.execute("INSERT OR REPLACE INTO meta VALUES ('last_entry_id', ?)", (tree.last_id(db),))
     db.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
     _hand_shared_entries_to_forks(db, session_id)
     search_index.forget(db, session_id)
-    released = db.execute(
-        """DELETE FROM object_refs WHERE holder IN (
-               SELECT id FROM entries WHERE session_id = ?1
-               UNION ALL SELECT id FROM submissions WHERE session_id = ?1
-           ) RETURNING hash""",
-        (session_id,),
-    ).fetchall()
+    _release_objects(db, session_id)
+    _add_unerased(db, 1)
     db.execute(
         """INSERT INTO usage SELECT day, ?2, model, replies, unpriced, input, output, cached, cost
            FROM usage WHERE session_id = ?1 ON CONFLICT DO UPDATE
@@ -46,7 +42,17 @@ def delete_session(db: Db, session_id: str) -> set[str]:
         """DELETE FROM prompts
            WHERE hash NOT IN (SELECT prompt_hash FROM sessions WHERE prompt_hash IS NOT NULL)"""
     )
-    return {str(content_hash) for (content_hash,) in released}
+
+
+def _release_objects(db: Db, session_id: str) -> None:
+    released = db.execute(
+        """DELETE FROM object_refs WHERE holder IN (
+               SELECT id FROM entries WHERE session_id = ?1
+               UNION ALL SELECT id FROM submissions WHERE session_id = ?1
+           ) RETURNING hash""",
+        (session_id,),
+    ).fetchall()
+    db.executemany("INSERT OR IGNORE INTO released_objects VALUES (?)", released)
 
 
 def _hand_shared_entries_to_forks(db: Db, session_id: str) -> None:
@@ -66,17 +72,47 @@ def _hand_shared_entries_to_forks(db: Db, session_id: str) -> None:
                 )
 
 
-def sweep(db: Db, objects: Objects, released: set[str]) -> None:
-    """After the commit: remove unreferenced objects, and the deleted text still in the log."""
-    for content_hash in released:
-        if not db.execute("SELECT 1 FROM object_refs WHERE hash = ? LIMIT 1", (content_hash,)).get:
-            objects.path(content_hash).unlink(missing_ok=True)
-    empty_log(db)
+async def erase(store: Store) -> None:
+    """Remove what deletes left in the objects, the index and the log. One caller at a time.
+
+    The debt is on disk until all of that is done, so a later call makes up for one cut short.
+    """
+    if deletions := store.peek(_unerased):
+        await store.maintain(lambda db: _remove_released(db, store.objects))
+        await search_index.rewrite(store)
+        if await store.maintain(_empty_log):
+            await store.write(_add_unerased, -deletions)
 
 
-def empty_log(db: Db) -> None:
-    # A long reader, such as a backup, must not hold up every other write.
-    db.set_busy_timeout(50)
-    with suppress(apsw.BusyError):
+def _unerased(db: Db) -> int:
+    return int(db.execute("SELECT value FROM meta WHERE name = 'unerased'").get or 0)
+
+
+def _add_unerased(db: Db, count: int) -> None:
+    db.execute(
+        "INSERT INTO meta VALUES ('unerased', ?1) ON CONFLICT DO UPDATE SET value = value + ?1",
+        (count,),
+    )
+
+
+def _remove_released(db: Db, objects: Objects) -> None:
+    unused = """SELECT hash FROM released_objects released
+                WHERE NOT EXISTS (SELECT 1 FROM object_refs WHERE hash = released.hash)"""
+    for (content_hash,) in db.execute(unused).fetchall():
+        try:
+            objects.path(str(content_hash)).unlink(missing_ok=True)
+        except OSError as error:
+            raise Failed(f"Cannot remove {error.filename}: {error.strerror}.") from error
+    db.execute("DELETE FROM released_objects")
+
+
+def _empty_log(db: Db) -> bool:
+    """False if a long reader, such as a backup, is in the way. It must not hold up other writes."""
+    db.set_busy_timeout(READER_PATIENCE_MS)
+    try:
         db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
-    db.set_busy_timeout(BUSY_TIMEOUT_MS)
+    except apsw.BusyError:
+        return False
+    finally:
+        db.set_busy_timeout(BUSY_TIMEOUT_MS)
+    return True

@@ -12,7 +12,7 @@ from anyy.store.search_text import fold, snippet, spread
 from anyy.store.store import Store
 
 SNIPPET_CHARACTERS = 160
-SHORT_WORDS_LOOKED_UP = 4
+SHORT_WORDS_LOOKED_UP = 8
 
 
 class Hit(TypedDict):
@@ -57,7 +57,7 @@ def _hits(
                CROSS JOIN entries USING (id)
                WHERE ?2 IS NULL OR ?2 = (SELECT kind FROM sessions WHERE id = session_id)
                ORDER BY id DESC""",
-            (_expression(db, [spread(word) for word in words]), kind),
+            (_expression(db, [spread(word) for word in words], kind), kind),
         ):
             folded = fold(text)
             if all(word in folded for word in words) and entry_id not in skip:
@@ -84,11 +84,15 @@ def _hit(db: Db, entry_id: int, excerpt: str) -> Hit:
     }
 
 
-def _expression(db: Db, words: list[str]) -> str:
+def _expression(db: Db, words: list[str], kind: SessionKind | None) -> str:
     """An FTS5 query that every match satisfies. All that the user typed is inside quotes."""
     trigrams = {word[start : start + 3] for word in words for start in range(len(word) - 2)}
     # A single letter starts very many trigrams and rules out little, so it is the last resort.
-    short = [word for word in words if len(word) == 2] or ([] if trigrams else words[:1])
+    short = [word for word in words if len(word) < 3 and not (len(word) == 1 and word.isalpha())]
+    if not (trigrams or short):
+        short = words[:1]
+    if kind == "background":
+        trigrams.add(search_index.BACKGROUND_MARK)
     alternatives = (
         f"({_joined('OR', [word, *_trigrams_from(db, word)])})"
         for word in short[:SHORT_WORDS_LOOKED_UP]

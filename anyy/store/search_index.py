@@ -11,6 +11,7 @@ from anyy.store.store import Store
 BATCH_CHARACTERS = 100_000
 BATCH_ENTRIES = 5_000
 MERGE_PAGES = 64
+BACKGROUND_MARK = "  \x02"  # a trigram, so that a search among those sessions skips the chats
 
 Batch = dict[int, str]  # an entry's text as it is indexed; empty if there is nothing to find
 
@@ -30,14 +31,16 @@ def next_batch(db: Db, newest: int, characters: int = BATCH_CHARACTERS) -> Batch
     batch: Batch = {}
     with closing(db.cursor()) as rows:
         # What a search returned is left out, or each search would find the ones before it.
-        for entry_id, text in rows.execute(
+        for entry_id, text, owner_kind in rows.execute(
             """SELECT id, iif(kind IN ('nudge', 'model') OR body ->> 'tool' IS 'search_sessions',
-                              '', text)
+                              '', text),
+                      (SELECT kind FROM sessions WHERE id = session_id)
                FROM unindexed CROSS JOIN entries USING (id) WHERE id <= ? LIMIT ?""",
             (newest, BATCH_ENTRIES),
         ):
-            # The padding makes even the last character the start of a trigram.
-            batch[entry_id] = text and spread(fold(text)) + "  "
+            # The ending makes even the last character the start of a trigram.
+            ending = BACKGROUND_MARK if owner_kind == "background" else "  "
+            batch[entry_id] = text and spread(fold(text)) + ending
             characters -= len(text)
             if characters <= 0:
                 break
@@ -59,31 +62,17 @@ def add(db: Db, batch: Batch) -> None:
 
 
 def forget(db: Db, session_id: str) -> None:
-    """Make the entries that a session owns unfindable. Their trigrams stay until `scrub`."""
+    """Make the entries that a session owns unfindable. Their trigrams stay until `rewrite`."""
     owned = "SELECT id FROM entries WHERE session_id = ?"
     db.execute(f"DELETE FROM unindexed WHERE id IN ({owned})", (session_id,))
     db.execute(f"DELETE FROM search WHERE rowid IN ({owned})", (session_id,))
-    if db.changes():
-        db.execute(
-            "INSERT INTO meta VALUES ('unscrubbed', 1) ON CONFLICT DO UPDATE SET value = value + 1"
-        )
 
 
-async def scrub(store: Store) -> bool:
-    """Rewrite the index without what was forgotten, if anything was. One caller at a time."""
-    deletions = store.peek(_unscrubbed)
-    if not deletions:
-        return False
-    # A negative amount begins a merge of the whole index, and a positive one carries it on.
-    pages = -MERGE_PAGES
+async def rewrite(store: Store) -> None:
+    """Merge the whole index into one piece, which leaves out what was forgotten."""
+    pages = -MERGE_PAGES  # a negative amount begins such a merge, and a positive one carries it on
     while await store.write(_merge, pages):
         pages = MERGE_PAGES
-    await store.write(_note_scrubbed, deletions)
-    return True
-
-
-def _unscrubbed(db: Db) -> int:
-    return int(db.execute("SELECT value FROM meta WHERE name = 'unscrubbed'").get or 0)
 
 
 def _merge(db: Db, pages: int) -> bool:
@@ -91,7 +80,3 @@ def _merge(db: Db, pages: int) -> bool:
     before = db.total_changes()
     db.execute("INSERT INTO search (search, rank) VALUES ('merge', ?)", (pages,))
     return db.total_changes() - before > 1
-
-
-def _note_scrubbed(db: Db, deletions: int) -> None:
-    db.execute("UPDATE meta SET value = value - ? WHERE name = 'unscrubbed'", (deletions,))

@@ -1,6 +1,5 @@
 import json
 import random
-import subprocess
 from contextlib import closing
 
 import pytest
@@ -10,7 +9,8 @@ from anyy.conversation.errors import Invalid
 from anyy.gateway.features import search as feature
 from anyy.store import changes, database, search_index
 from anyy.store.search_text import fold
-from tests.support.harness import eventually
+from tests.history.support import raw_database, sql
+from tests.support.harness import Conversation, eventually
 
 
 def hits(anyy, query, **params):
@@ -19,16 +19,6 @@ def hits(anyy, query, **params):
 
 def snippets(anyy, query, **params):
     return [hit["snippet"] for hit in hits(anyy, query, **params)]
-
-
-def raw_database(anyy):
-    """Read by another process: closing the file in this one would drop the gateway's locks."""
-    return subprocess.check_output(["cat", *anyy.paths.root.glob("state.db*")])
-
-
-def sql(anyy, statement):
-    with closing(database.open_reader(anyy.paths.database)) as db:
-        return db.execute(statement).get
 
 
 def test_words_are_found_in_any_script_and_inside_other_words(anyy, session):
@@ -89,6 +79,20 @@ def test_a_hit_names_its_session_and_shows_the_match(anyy, session):
     assert "the needle is here" in oldest["snippet"] and len(oldest["snippet"]) < 170
     assert hits(anyy, "needle", limit=1) == hits(anyy, "needle", kind="chat")[:1] == [newest]
     assert hits(anyy, "needle", kind="background") == []
+
+
+def test_background_sessions_can_be_searched_apart_and_fork_into_chats(anyy, session, model):
+    session.exchange("tick, says the chat")
+    anyy.rpc("schedule.create", prompt="tick", at="2020-01-01T00:00:00Z")
+    model.next().reply("done")
+    (hit,) = hits(anyy, "tick", kind="background")
+    assert [each["session_id"] for each in hits(anyy, "tick", kind="chat")] == [session.id]
+
+    background = Conversation(anyy, hit["session_id"])
+    background.until("idle")
+    assert background.rpc("fork")["session"]["kind"] == "chat"
+    background.rpc("delete")
+    assert (len(hits(anyy, "tick", kind="chat")), hits(anyy, "tick", kind="background")) == (2, [])
 
 
 def test_a_turn_leaves_indexing_to_the_background(profile, monkeypatch):

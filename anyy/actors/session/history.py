@@ -71,7 +71,9 @@ async def navigate(live: Live, request: requests.Navigate) -> Any:
         left := await store.read(tree.left_behind, head_id, destination.head_id)
     ):
         return summarizing.request_summary(
-            live, lambda fit: summary_of(left, fit.window), destination
+            live,
+            lambda fit: summary_of(left, fit.window, fit.window - fit.prompt_tokens),
+            destination,
         )
     await summarizing.move(live, destination)
     return {"session": live.view(), **destination.editor}
@@ -81,8 +83,12 @@ async def navigate(live: Live, request: requests.Navigate) -> Any:
 async def fork(live: Live, request: requests.Fork) -> Any:
     """This is one message, so the work that it stops is the work that ran when it arrived."""
     if point := request.entry_id or present.entry_id(live.state.head_id):
-        destination = _destination(_entry(live, point), before=request.before)
-        if request.entry_id is None:
+        entry = _entry(live, point)
+        if request.before and entry.kind != "user" and entry.parent_id:
+            destination = _destination(_entry(live, str(entry.parent_id)), before=False)
+        else:
+            destination = _destination(entry, before=request.before)
+        if request.entry_id is None and not request.before:
             destination.setting = live.state.setting
     else:
         destination = Destination(None, live.state.setting, _editor(None))
@@ -106,7 +112,7 @@ async def _store_fork(live: Live, destination: Destination) -> views.Session:
         source.role,
         source.cwd,
         destination.setting,
-        title=source.title,
+        title=source.title if head_id else "",
         created_at=now,
         active_at=now,
         head_id=head_id,
@@ -114,6 +120,8 @@ async def _store_fork(live: Live, destination: Destination) -> views.Session:
         tools=source.tools,
         withheld=source.withheld,
     )
+    if head_id == source.head_id:
+        state.context_tokens, state.context_window = source.context_tokens, source.context_window
     forked = Conversation(state, services.ids)
     if prompt := live.prompt():
         forked.adopt(prompt)
@@ -147,11 +155,9 @@ async def delete(live: Live, _request: requests.Delete) -> Any:
     live.require_idle("delete")
     if live.queues.inputs:
         raise Conflict("Cannot delete a session with waiting inputs. Clear its queue first.")
-    store = live.services.store
-    released = await store.write(deletion.delete_session, live.state.id)
+    await live.services.store.write(deletion.delete_session, live.state.id)
     live.is_deleted = True
     live.services.feeds.publish_deleted(live.state.id)
-    await store.maintain(lambda db: deletion.sweep(db, store.objects, released))
     return {}
 
 

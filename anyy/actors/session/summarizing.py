@@ -1,6 +1,7 @@
 """Summaries: compaction, automatic or requested, and the summary of a branch that is left."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -8,13 +9,17 @@ from anyy.actors import orders, requests
 from anyy.actors.session import budgets, flow
 from anyy.actors.session.actor import handles
 from anyy.actors.session.live import Destination, Live, Operation
+from anyy.actors.turn import too_long
 from anyy.conversation.entries import Entry
 from anyy.conversation.errors import AnyyError, Conflict, Failed
 from anyy.conversation.replies import ModelError
 from anyy.conversation.summaries import Summary, plan_compaction
 from anyy.store import tree
 
+log = logging.getLogger(__name__)
+
 NOTHING_TO_COMPACT = "There is nothing to compact yet."
+SMALLEST_WINDOW = 4_096
 
 
 @handles(requests.Compact)
@@ -22,7 +27,7 @@ async def compact(live: Live, request: requests.Compact) -> asyncio.Future[Any]:
     live.require_idle("compact")
     if all(entry.compaction for entry in live.conversation.context.entries):
         raise Conflict(NOTHING_TO_COMPACT)
-    return request_summary(live, lambda fit: _plan(live, fit, request.instructions or ""))
+    return request_summary(live, lambda fit: _compaction(live, fit, request.instructions or ""))
 
 
 def request_summary(
@@ -43,31 +48,41 @@ async def measured(live: Live, report: orders.Measured) -> None:
         return
     operation.compacted = True
     live.state.context_window = report.fit.window
-    if await _begin(
-        live, operation.plan(report.fit) if operation.plan else _plan(live, report.fit)
-    ):
+    # After one failure, compaction is tried again only when there is no other way.
+    can_wait = operation.compaction_failed and _size(live, report.fit) <= report.fit.window
+    if not can_wait and await _begin(live, _plan(live, report.fit)):
         return
     if live.execution.requested_summary:
         await end_request(live, Conflict(NOTHING_TO_COMPACT))
     else:
-        flow.call_model(live)
+        await flow.advance(live)
 
 
 async def make_room(live: Live, error: ModelError, fit: orders.Fit | None) -> bool:
     """After an overflow, compact once more, or make a summary's pieces smaller."""
     operation = live.operation
-    if operation.summary:
+    if operation.summary and (planned := operation.fit):
+        if error.window and error.window < planned.window:
+            return await _begin(live, _plan(live, planned._replace(window=error.window)))
         return operation.summary.shrink() and await _begin(live, operation.summary)
     if operation.overflow or fit is None:
         return False
     operation.compacted, operation.overflow = True, str(error)
     # The request did not fit, whatever the window was thought to be.
-    tokens = live.conversation.context.tokens(fit.prompt_tokens)
-    window = min(fit.window, error.window or max(tokens, 4_096))
-    return await _begin(live, _plan(live, orders.Fit(window, fit.prompt_tokens)))
+    window = min(fit.window, error.window or max(_size(live, fit), SMALLEST_WINDOW))
+    return await _begin(live, _plan(live, fit._replace(window=window)))
 
 
-def _plan(live: Live, fit: orders.Fit, instructions: str = "") -> Summary | None:
+def _size(live: Live, fit: orders.Fit) -> int:
+    return live.conversation.context.tokens(fit.prompt_tokens)
+
+
+def _plan(live: Live, fit: orders.Fit) -> Summary | None:
+    live.operation.fit = fit
+    return live.operation.plan(fit) if live.operation.plan else _compaction(live, fit)
+
+
+def _compaction(live: Live, fit: orders.Fit, instructions: str = "") -> Summary | None:
     return plan_compaction(
         live.conversation.context.entries,
         window=fit.window,
@@ -111,17 +126,22 @@ async def summarized(live: Live, report: orders.Summarized) -> None:
     if summary.remaining:
         await _begin(live, summary)
     else:
-        await _apply(live, summary)
+        await _apply(live, summary, report.reply.model)
 
 
-async def _apply(live: Live, summary: Summary) -> None:
+async def _apply(live: Live, summary: Summary, model: str) -> None:
     conversation, operation = live.conversation, live.operation
     if operation.destination:
         await move(live, operation.destination)
     conversation.close_open_calls("Not run on this branch.")
-    conversation.append(Entry("summary", summary.notes, compaction=summary.compaction))
     if summary.compaction:
+        # It may be all that is left to say which physical model spoke last.
+        conversation.append(
+            Entry("summary", summary.notes, compaction=summary.compaction, model=model)
+        )
         live.state.prompt_stale, live.state.time_told_at = True, 0
+    else:
+        conversation.append(Entry("summary", summary.notes))
     _recount(live)
     if live.execution.requested_summary:
         await end_request(live, None)
@@ -147,12 +167,21 @@ async def abandon(live: Live, cause: str) -> None:
     operation = live.operation
     if live.execution.requested_summary:
         await end_request(live, Failed(f"The summary failed, and nothing changed. {cause}"))
-    elif operation.overflow:
-        await flow.fail(live, f"{operation.overflow} Compacting the history failed too. {cause}")
+    elif problem := operation.overflow or _reason_it_cannot_fit(live):
+        await flow.fail(live, f"{problem} Compacting the history failed. {cause}")
     else:
+        log.warning("Session %s goes on without compacting: %s", live.state.id, cause)
         operation.compaction_failed = True
         _return_to_reply(live)
         await flow.advance(live)
+
+
+def _reason_it_cannot_fit(live: Live) -> str | None:
+    fit = live.operation.fit
+    assert fit
+    if (size := _size(live, fit)) <= fit.window:
+        return None
+    return too_long("The request", size, live.state.setting.model, fit.window)
 
 
 def _return_to_reply(live: Live) -> None:

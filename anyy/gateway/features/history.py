@@ -4,7 +4,7 @@ from typing import Any
 
 from anyy.actors import requests
 from anyy.gateway.connection import Connection
-from anyy.gateway.features.search import Indexer
+from anyy.gateway.features.search import Upkeep
 from anyy.gateway.methods import forward, method
 
 MOVED = "{session, editor_text, editor_attachments}"
@@ -46,5 +46,5 @@ forward(
 async def delete(connection: Connection, params: requests.Delete) -> Any:
     """Remove a session with no unfinished work, and all that no fork shares."""
     await connection.gateway.engine.ask(params)
-    await connection.gateway.parts[Indexer].scrub()
+    await connection.gateway.parts[Upkeep].erase_deleted()
     return {}

@@ -27,10 +27,12 @@ class Search(Parameters, frozen=True):
     kind: SessionKind | None = None
 
 
-class Indexer:
+class Upkeep:
+    """Indexes new entries and erases deleted ones. It sleeps while nothing is written."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._scrubbing = asyncio.Lock()
+        self._erasing = asyncio.Lock()
 
     async def run(self) -> None:
         while True:
@@ -38,23 +40,21 @@ class Indexer:
             self._store.wrote.clear()
             try:
                 await search_index.catch_up(self._store)
-                await self.scrub()
+                await self.erase_deleted()
             except AnyyError as error:
-                log.error("The search index is behind: %s", error)
+                log.error("Indexing or erasing failed: %s", error)
                 self._store.wrote.clear()  # the failed write must not set off another
             await self._store.wrote.wait()
 
-    async def scrub(self) -> None:
-        """Leave no trace of deleted entries in the index."""
-        async with self._scrubbing:
-            if await search_index.scrub(self._store):
-                await self._store.maintain(deletion.empty_log)
+    async def erase_deleted(self) -> None:
+        async with self._erasing:
+            await deletion.erase(self._store)
 
 
 @asynccontextmanager
 async def running(gateway: Gateway) -> AsyncIterator[None]:
-    indexer = gateway.parts[Indexer] = Indexer(gateway.services.store)
-    task = spawn(indexer.run())
+    upkeep = gateway.parts[Upkeep] = Upkeep(gateway.services.store)
+    task = spawn(upkeep.run())
     try:
         yield
     finally:

@@ -17,3 +17,6 @@ BEGIN
 END;
 
 INSERT INTO unindexed SELECT id FROM entries;
+
+-- What deleted sessions referred to, until the files that nothing else needs are removed.
+CREATE TABLE released_objects (hash TEXT PRIMARY KEY) WITHOUT ROWID;
