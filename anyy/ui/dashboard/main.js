@@ -1,0 +1,11 @@
+import { connect } from "./state/gateway.js";
+import { followLinks } from "./state/page.js";
+import { drawWith } from "./state/redraw.js";
+import { app } from "./views/app.js";
+import { listenForKeys } from "./views/keys.js";
+import { render } from "./views/lit.js";
+
+connect();
+followLinks();
+listenForKeys();
+drawWith(() => render(app(), document.body));

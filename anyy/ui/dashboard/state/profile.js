@@ -1,0 +1,43 @@
+// What the profile offers a new session, and what the user has chosen from it.
+
+import { draftOf } from "./draft.js";
+import { call, on } from "./gateway.js";
+import { go, sessionPath } from "./page.js";
+import { change } from "./redraw.js";
+import { complain, complainUnlessOffline } from "./toast.js";
+
+export const profile = { name: "", model: "", problems: [], roles: [] };
+
+/** A null takes the profile's default. */
+export const choice = { role: "default", model: null, effort: null };
+
+let isCreating = false;
+
+on("open", readProfile);
+
+export function readProfile() {
+  return Promise.all([call("gateway.status"), call("role.list")]).then(
+    ([{ profile: name, model, problems }, { roles }]) =>
+      change(profile, { name, model, problems, roles }),
+    complainUnlessOffline,
+  );
+}
+
+/** The session is made by its first message, so that a look around leaves no empty ones. */
+export async function startSession() {
+  const opening = draftOf("new");
+  if (isCreating || opening.isBlank) return;
+  isCreating = true;
+  const message = opening.message;
+  try {
+    const { session_id } = await call("session.create", choice);
+    draftOf(session_id).post(message);
+    opening.clear();
+    Object.assign(choice, { role: "default", model: null, effort: null });
+    go(sessionPath(session_id));
+  } catch (error) {
+    complain(error);
+  } finally {
+    isCreating = false;
+  }
+}

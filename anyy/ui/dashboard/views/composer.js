@@ -1,0 +1,76 @@
+// The message box, and the ways in which files get into a message.
+
+import { attachmentList } from "./attachments.js";
+import { icon, iconButton } from "./icons.js";
+import { focusComposer, onKeys } from "./keys.js";
+import { html, live, nothing } from "./lit.js";
+
+let attachDropped = null;
+
+// A file dropped anywhere is attached. Left to the browser, it would replace the page.
+for (const type of ["dragover", "dragleave", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dropping", type === "dragover");
+    if (type === "drop" && document.querySelector("#message"))
+      attachDropped(event.dataTransfer.files);
+  });
+}
+
+export function composer(draft, { placeholder, send, settings, stop }) {
+  attachDropped = (files) => draft.attach(draft.edit ?? draft.message, files);
+  function sendByButton() {
+    send();
+    focusComposer();
+  }
+  return html`<div class="composer">
+    ${messageBox(draft, "message", { label: "Message", placeholder, keys: { enter: send } })}
+    <div class="controls">
+      ${attachButton(draft, "message")} ${settings || nothing}
+      <span class="spring"></span>
+      ${stop || nothing}
+      <button
+        class="round primary"
+        aria-label="Send"
+        title="Send (Enter)"
+        ?disabled=${draft.isBlank}
+        @click=${sendByButton}
+      >
+        ${icon("send")}
+      </button>
+    </div>
+  </div>`;
+}
+
+/** The text and files of `draft[part]`. */
+export function messageBox(draft, part, { label, placeholder = "", keys }) {
+  function paste(event) {
+    const { files, types } = event.clipboardData;
+    // Office programs put a picture of the copied text beside it.
+    if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    draft.attach(draft[part], files);
+  }
+  return html`${attachmentList(draft[part].files, (file) => draft.detach(draft[part], file))}
+    <textarea
+      id=${part}
+      rows="2"
+      dir="auto"
+      aria-label=${label}
+      placeholder=${placeholder}
+      .value=${live(draft[part].text)}
+      @keydown=${onKeys(keys)}
+      @paste=${paste}
+      @input=${({ target }) => draft.write(draft[part], { text: target.value })}
+    ></textarea>`;
+}
+
+export function attachButton(draft, part) {
+  function chosen({ target }) {
+    draft.attach(draft[part], target.files);
+    target.value = "";
+  }
+  return html`${iconButton("attach", "Attach files", ({ currentTarget }) => currentTarget.nextElementSibling.click())}
+    <input type="file" multiple hidden @change=${chosen} />`;
+}

@@ -1,0 +1,42 @@
+// A session that is yet to start: its role, its model and its first message.
+
+import { draftOf } from "../state/draft.js";
+import { choice, profile, startSession } from "../state/profile.js";
+import { change } from "../state/redraw.js";
+import { composer } from "./composer.js";
+import { LOGO } from "./icons.js";
+import { html, live } from "./lit.js";
+import { modelButton } from "./model-picker.js";
+import { notice } from "./notice.js";
+import { topBar } from "./top-bar.js";
+
+export function newPage() {
+  const setting = () => ({ model: choice.model ?? profile.model, effort: choice.effort });
+  return html`${topBar()}
+    <div class="centered welcome">
+      <img src=${LOGO} alt="" />
+      <h1>What shall we work on?</h1>
+      <div class="dock">
+        ${profile.problems.map((problem) => notice("error", problem))}
+        ${composer(draftOf("new"), {
+          placeholder: "Message anyy",
+          send: startSession,
+          settings: modelButton(setting, (chosen) => change(choice, chosen)),
+        })}
+      </div>
+      <div class="roles" role="radiogroup" aria-labelledby="role-label">
+        <span id="role-label">Role</span>
+        ${profile.roles.map(
+          (role) =>
+            html`<label class="pill">
+              <input
+                type="radio"
+                name="role"
+                .checked=${live(role === choice.role)}
+                @change=${() => change(choice, { role })}
+              />${role}
+            </label>`,
+        )}
+      </div>
+    </div>`;
+}

@@ -1,0 +1,82 @@
+// <anyy-scroller> follows its content's end until the reader scrolls up, and then keeps their place.
+// It sends a `neartop` event when older content should be added.
+
+const NEAR_TOP_PX = 600;
+const NEAR_END_PX = 40;
+
+class Scroller extends HTMLElement {
+  #resizes = new ResizeObserver(() => this.#resized());
+  #anchor = null;
+  #anchorTop = 0;
+  #lastTop = 0;
+
+  constructor() {
+    super();
+    this.addEventListener("scroll", () => this.#scrolled());
+    // What the reader unfolds should open downwards, not push the page up.
+    this.addEventListener(
+      "click",
+      ({ target }) => target.closest("summary") && this.#follow(false),
+    );
+  }
+
+  connectedCallback() {
+    this.#follow(true);
+    this.#resizes.observe(this);
+    this.#resizes.observe(this.firstElementChild);
+  }
+
+  disconnectedCallback() {
+    this.#resizes.disconnect();
+  }
+
+  set sought(entryId) {
+    if (!entryId) return;
+    queueMicrotask(() => {
+      this.#follow(false);
+      this.querySelector(".sought")?.scrollIntoView({ block: "center" });
+      this.#remember();
+    });
+  }
+
+  toEnd() {
+    this.#follow(true);
+    this.#resized();
+  }
+
+  get #fromEnd() {
+    return this.scrollHeight - this.scrollTop - this.clientHeight;
+  }
+
+  #follow(isFollowing) {
+    this.toggleAttribute("following", isFollowing);
+  }
+
+  #scrolled() {
+    if (this.scrollTop < this.#lastTop) this.#follow(this.#fromEnd < 2);
+    else if (this.#fromEnd < NEAR_END_PX) this.#follow(true);
+    this.#lastTop = this.scrollTop;
+    this.#askForMore();
+  }
+
+  #resized() {
+    if (this.hasAttribute("following")) this.scrollTop = this.scrollHeight;
+    else if (this.#anchor?.isConnected) this.scrollTop += this.#anchor.offsetTop - this.#anchorTop;
+    if (this.#fromEnd < 2) this.#follow(true);
+    this.#remember();
+    this.#askForMore();
+  }
+
+  // A result whose call is not loaded is no anchor, because it will join that call's row.
+  #remember() {
+    this.#anchor = this.querySelector(".row:not(.callless)");
+    this.#anchorTop = this.#anchor?.offsetTop;
+    this.#lastTop = this.scrollTop;
+  }
+
+  #askForMore() {
+    if (this.scrollTop < NEAR_TOP_PX) this.dispatchEvent(new Event("neartop"));
+  }
+}
+
+customElements.define("anyy-scroller", Scroller);

@@ -1,0 +1,70 @@
+// A tool call on one line, which unfolds to its arguments and its result.
+
+import { attachmentList } from "./attachments.js";
+import { diff, diffSize } from "./diff.js";
+import { fold } from "./fold.js";
+import { withoutColours } from "./format.js";
+import { icon, spinner } from "./icons.js";
+import { html, nothing } from "./lit.js";
+
+const ICONS = {
+  ask_user: "question",
+  codemode: "terminal",
+  edit: "edit",
+  read: "file",
+  schedule: "clock",
+  search_sessions: "search",
+  shell: "terminal",
+  web_fetch: "globe",
+  web_search: "search",
+  write: "edit",
+};
+const TELLING_ARGUMENTS = ["command", "pattern", "path", "url", "query"];
+const GIST_CHARACTERS = 200;
+
+export function toolCall({ key, call, result }, { session, output, folds }) {
+  const given = argumentsOf(call);
+  const isRunning = !result && session.running_calls.includes(call.call_id);
+  const liveOutput = !result && output.get(call.call_id);
+  const heading = html`${isRunning ? spinner() : icon(Object.hasOwn(ICONS, call.name) ? ICONS[call.name] : "tool")}
+    <span class="name">${call.name}</span>
+    <span class="gist">${gist(given)}</span>
+    ${result?.diff ? diffSize(result.diff) : nothing}
+    ${result?.is_error ? html`<span class="tag error">Failed</span>` : nothing}`;
+  const body = () =>
+    result?.diff
+      ? diff(result.diff)
+      : html`${argumentList(given)}
+        ${result?.text ? html`<pre class="output" tabindex="0">${withoutColours(result.text)}</pre>` : nothing}
+        ${attachmentList(result?.attachments)}`;
+  return html`${fold(folds, key, heading, body, Boolean(result?.diff))}
+  ${liveOutput ? html`<div class="live-output"><pre>${withoutColours(liveOutput)}</pre></div>` : nothing}`;
+}
+
+/** Pairs of a name and its text. What the model wrote may not be JSON. */
+function argumentsOf(call) {
+  try {
+    return Object.entries(JSON.parse(call.arguments)).map(([name, value]) => [
+      name,
+      typeof value === "string" ? value : JSON.stringify(value, null, 2),
+    ]);
+  } catch {
+    return call.arguments ? [["arguments", call.arguments]] : [];
+  }
+}
+
+function gist(given) {
+  const [, text = ""] = given.find(([name]) => TELLING_ARGUMENTS.includes(name)) ?? given[0] ?? [];
+  return text.slice(0, GIST_CHARACTERS);
+}
+
+function argumentList(given) {
+  if (!given.length) return nothing;
+  return html`<dl>
+    ${given.map(
+      ([name, text]) =>
+        html`<dt>${name}</dt>
+          <dd>${text}</dd>`,
+    )}
+  </dl>`;
+}

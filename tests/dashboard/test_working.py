@@ -1,0 +1,146 @@
+"""What the page shows while the agent works: tools, questions, retries and settings."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.harness import eventually
+
+
+def test_a_command_is_approved_and_shows_its_output_as_it_runs(anyy, tab, session, model):
+    command = "echo $((6 * 7)); until [ -e go ]; do sleep 0.02; done; echo finished"
+    session.submit("run")
+    model.next().delta(reasoning_content="Let me see.").use("shell", command=command)
+    expect(tab.page.get_by_label("Approval")).to_contain_text(command)
+    tab.send("yes")
+    expect(tab.button("Steer")).to_be_visible()
+    assert session.get()["status"] == "needs_input"
+    tab.button("Approve").click()
+
+    expect(tab.log.locator(".live-output")).to_have_text("42")
+    (anyy.paths.workspace / "go").touch()
+    model.next()
+    expect(tab.log.locator(".live-output, .output, .thinking")).to_have_count(0)
+    for summary in tab.log.locator("summary").all():
+        summary.press("Enter")
+    expect(tab.log.locator(".output")).to_contain_text("42\nfinished")
+    expect(tab.log.locator(".thinking")).to_have_text("Let me see.")
+
+
+def test_a_change_is_shown_as_a_diff_and_can_be_denied(anyy, tab, session, model):
+    file = anyy.paths.home.parent / "list.txt"
+    file.write_text("eggs\nmilk\n")
+    session.submit("change it")
+    model.next().use("write", path=str(file), content="eggs\n\u202etea\n")
+    approval = tab.page.get_by_label("Approval")
+    expect(approval.locator(".removed")).to_have_text("-milk")
+    expect(approval.locator(".added")).to_have_text("+‹U+202e›tea")
+    tab.page.get_by_label("Reason for denying").fill("Oat milk instead")
+    tab.button("Deny").click()
+
+    call = model.next()
+    assert "Oat milk instead" in call.results[0]
+    call.use("write", path=str(file), content="eggs\noat milk\n")
+    expect(approval.locator(".added")).to_have_text("+oat milk")
+    tab.button("Approve").click()
+    expect(tab.log.locator(".removed")).to_have_text(["-milk"])
+    assert file.read_text() == "eggs\noat milk\n"
+
+
+def test_an_approval_can_last_for_the_session(tab, session, model):
+    session.submit("run twice")
+    model.next().use("shell", command="git status")
+    tab.button("For this session").click()
+    model.next().use("shell", command="git status")
+    model.next().reply("done")
+    expect(tab.replies).to_have_text(["done"])
+
+
+def test_a_question_is_answered_in_its_own_box(tab, session, model):
+    session.submit("book a table")
+    model.next().use("ask_user", question="For **how many**?")
+    expect(tab.page.get_by_label("Question").locator("strong")).to_have_text("how many")
+    answer = tab.page.get_by_role("textbox", name="Your answer")
+    answer.fill("Four")
+    tab.page.reload()
+    answer.press("Enter")
+    assert "Four" in model.next().results[0]
+    expect(answer).to_be_hidden()
+
+
+def test_a_retry_counts_down_and_a_failure_offers_continue(anyy, tab, session, model):
+    anyy.configure("[retry]\nbase_delay_s = 60\n")
+    session.rpc("reload")
+    session.submit("try")
+    call = model.next().say("withdrawn")
+    expect(tab.replies).to_have_text(["withdrawn"])
+    call.cut()
+    expect(tab.page.get_by_role("timer")).to_have_text(re.compile(r"Retry 1 of 3 in [45]\d s"))
+    expect(tab.replies).to_have_count(0)
+    tab.page.keyboard.press("Escape")
+
+    tab.button("Continue").click()
+    model.next().fail(400, {"error": {"message": "No such luck"}})
+    expect(tab.page.get_by_role("alert").first).to_contain_text("No such luck")
+    tab.button("Continue").click()
+    model.next().reply("at last")
+    expect(tab.replies).to_have_text(["at last"])
+    expect(tab.text("No such luck")).to_be_hidden()
+
+
+def test_notices_and_a_models_progress_are_shown(anyy, tab, session, model, monkeypatch):
+    services = anyy.gateway.services
+    monkeypatch.setattr(services.models, "notices", lambda model: ["Run `anyy setup` for more."])
+    tab.send("hello")
+    model.next()
+    expect(tab.page.get_by_role("note").locator("code")).to_have_text("anyy setup")
+    services.store._loop.call_soon_threadsafe(
+        lambda: services.feeds.publish(session.id, "progress", text="Downloading: 40%")
+    )
+    expect(tab.log.locator("..")).to_contain_text("Downloading: 40%")
+
+
+def test_the_picker_sets_model_and_effort_from_the_keyboard(tab, session, model):
+    model.pages["/v1/models"] = {"data": [{"id": "m"}, {"id": "large"}]}
+    tab.page.get_by_role("button", name="Model and effort").press("Enter")
+    dialog = tab.page.get_by_role("dialog")
+    expect(tab.button("test/large", dialog)).to_be_visible()
+    dialog.get_by_label("high").press("Space")
+    eventually(lambda: session.get()["effort"] == "high")
+
+    dialog.get_by_role("textbox").fill("nobody/x")
+    tab.page.keyboard.press("Enter")
+    expect(dialog.get_by_role("alert")).to_contain_text("nobody")
+    dialog.get_by_role("textbox").fill("LARGE")
+    tab.page.keyboard.press("Enter")
+    expect(tab.button("Model and effort: test/large, high")).to_be_focused()
+    assert session.exchange("hello").body["model"] == "large"
+
+
+def test_context_and_usage_are_shown(anyy, tab, session):
+    anyy.configure(provider="context_window = 100000")
+    session.exchange("one", usage=(24_900, 100))
+    expect(tab.page.get_by_role("meter")).to_have_attribute("aria-valuenow", "25")
+    session.rpc("model.set", model="test/other")
+    session.exchange("two", usage=(49_000, 1_000))
+
+    tab.page.get_by_role("link", name="Usage").click()
+    expect(tab.page.get_by_role("rowheader")).to_have_text(["test/other", "test/m"])
+    small = tab.page.get_by_role("img", name="test/m: 25K").bounding_box()
+    large = tab.page.get_by_role("img", name="test/other: 50K").bounding_box()
+    assert round(large["height"] / small["height"], 1) == 2
+
+
+def test_every_control_has_a_name(tab, session, model):
+    session.exchange("one", "```\ncode\n```")
+    session.submit("two")
+    model.next().use("shell", command="touch x")
+    session.steer("three")
+    session.submit("four")
+    tab.button("Edit").last.click()
+    expect(tab.editor).to_be_focused()
+
+    tree = tab.page.locator("body").aria_snapshot()
+    controls = re.findall(r"- '?(?:button|link|textbox|searchbox|tab|radio)\b(.*)", tree)
+    assert len(controls) > 20
+    assert [rest for rest in controls if not rest.startswith(' "')] == []
