@@ -8,7 +8,7 @@ from anyy.store.database import Db
 from anyy.store.search_text import fold, spread
 from anyy.store.store import Store
 
-BATCH_CHARACTERS = 100_000
+BATCH_CHARACTERS = 50_000
 BATCH_ENTRIES = 5_000
 MERGE_PAGES = 64
 BACKGROUND_MARK = "  \x02"  # a trigram, so that a search among those sessions skips the chats

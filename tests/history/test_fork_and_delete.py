@@ -65,6 +65,21 @@ def test_a_fork_takes_the_settings_but_not_the_goal_or_the_queue(anyy, tmp_path)
     assert forked.exchange("two").messages[:2] == before.messages
 
 
+def test_a_fork_asks_again_for_what_its_source_was_granted(session, model):
+    session.submit("run it")
+    model.next().use("shell", command="touch granted")
+    question_id = session.until("needs_input")["question"]["question_id"]
+    session.rpc("answer", question_id=question_id, approve=True, scope="session")
+    model.next().use("shell", command="touch granted")
+    model.next().reply("twice")
+    session.until("idle")
+
+    forked = fork(session)
+    submission = forked.submit("again")
+    model.next().use("shell", command="touch granted")
+    assert forked.wait(submission)["outcome"] == "needs_input"
+
+
 def test_forking_before_a_message_returns_it_unsent(anyy, session, model):
     talk(session, "one")
     session.rpc("model.set", model="test/other")

@@ -1,8 +1,11 @@
+import base64
+
 import pytest
 
 from anyy.conversation.errors import Conflict, NotFound
 from tests.history.support import NOTE_HASH, hold_an_input, id_of, talk, with_note
 from tests.support.gates import next_commit_held
+from tests.support.harness import Conversation
 
 
 def texts(page):
@@ -94,6 +97,18 @@ def test_going_on_from_a_tool_call_gives_it_a_result(session, model):
     session.rpc("navigate", entry_id=session.entries()[1]["entry_id"])
     (result,) = session.exchange("never mind").results
     assert result.startswith("Not run")
+
+
+def test_an_image_that_was_refused_fails_no_later_turn_or_fork(anyy, session, model):
+    image = {"name": "a.png", "data": base64.b64encode(b"\x89PNG\r\n\x1a\n...").decode()}
+    submission = session.submit("look", attachments=[image])
+    call = model.next()
+    call.fail(400)
+    assert "image_url" in str(call.messages) and session.wait(submission)["outcome"] == "failed"
+
+    forked = Conversation(anyy.restart(), session.rpc("fork")["session"]["session_id"])
+    for each in (session, forked):
+        assert "image_url" not in str(each.exchange("never mind").messages)
 
 
 @pytest.mark.parametrize("method", ["navigate", "compact", "reload", "continue", "delete"])
