@@ -1,5 +1,6 @@
 """Styled lines, measured in terminal cells."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -14,6 +15,10 @@ Line = list[Span]
 MARGIN = "margin"  # the style of decoration, which a copy leaves out
 WRAPPED: Span = ("wrapped", "")  # ends a row that the next one continues
 TAB = 4
+WORD = re.compile("[!-~]{2}")
+# A joiner that is not between emoji, or letters that join, would hide the next character's width.
+JOINABLE = "[\u0600-\u0dff\u2190-\u2bff\ufe0f\U0001f300-\U0001faff]"
+STRAY_JOINER = re.compile(f"\u200d(?:(?!{JOINABLE})|(?<!{JOINABLE}.))")
 
 
 def cells(text: str) -> int:
@@ -81,7 +86,7 @@ def wrap(spans: Iterable[Span], width: int) -> list[Line]:
 
 
 def _printable(text: str) -> str:
-    return harmless(text).replace("\t", " " * TAB)
+    return STRAY_JOINER.sub("", harmless(text)).replace("\t", " " * TAB)
 
 
 def _source_lines(spans: Iterable[Span]) -> Iterator[Line]:
@@ -114,7 +119,9 @@ def _rows(line: Line, width: int) -> Iterator[Line]:
 
 
 def _breaks(text: str, width: int) -> Iterator[int]:
-    allowed = [0, *(each.index for each in wcwidth.iter_line_breaks(text, hyphens=False))]
+    # Unicode also allows breaks at slashes and dashes, which would tear paths and addresses.
+    places = (each.index for each in wcwidth.iter_line_breaks(text))
+    allowed = [0, *(at for at in places if not WORD.match(text, at - 1)), len(text)]
     start = 0
     while start < len(text):
         limit = start + max(_fitting(text[start : start + 8 * width], width), 1)

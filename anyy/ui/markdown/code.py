@@ -1,6 +1,7 @@
 """Coloured code and diffs."""
 
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from anyy.ui.lines import Line, Span, pad, styled, wrap
@@ -33,7 +34,9 @@ def highlight(code: str, language: str) -> list[Span]:
     lexer = _lexer(language.lower()) if 0 < len(code) < HIGHLIGHT_LIMIT else None
     if lexer is None:
         return [("", code)]
-    return [(_style(kind), text) for kind, text in lexer.get_tokens(harmless(code))]
+    # Joining the tokens of one style puts back together the emoji that a lexer takes apart.
+    runs = groupby(lexer.get_tokens(harmless(code)), key=lambda token: _style(token[0]))
+    return [(style, "".join(text for _, text in tokens)) for style, tokens in runs]
 
 
 def diff_lines(diff: str, width: int) -> list[Line]:

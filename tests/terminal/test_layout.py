@@ -1,0 +1,146 @@
+"""Markdown and the transcript, without a terminal."""
+
+import json
+import random
+import re
+
+import pytest
+import urwid
+
+from anyy.ui.lines import cells, text_of, wrap
+from anyy.ui.markdown import pieces
+from anyy.ui.terminal import parts
+from anyy.ui.terminal.screen import canvas_of
+from anyy.ui.terminal.transcript import Transcript
+from anyy.ui.terminal.view import View
+
+FRAGMENTS = [
+    *("\x1b[2J", "\x1b]0;title\x07", "\x1b]52;c;aGk=\x1b\\", "\x9b31m", "\x00", "\r", "\x08", "\t"),
+    *("&#27;[1m", "&#x9b;", "&#x202e;", "&#13;", "\u202e", "\u2028", "\x85", "\x0c", "\u200d"),
+    *("日本語。", "한국어 ", "👨‍👩‍👧", "🇯🇵", "❤️", "e\u0301", "\u0301" * 9, "ｱ", "x" * 90, " " * 40),
+    *("\n", "\n\n", "\n# ", "\n> ", "\n- ", "\n  - ", "\n1. ", "\n- [ ] ", "\n    ", "\n---\n"),
+    *("\n```python\n", "\n```\n", "\n~~~diff\n", "`", "**", "*", "~~", "> " * 70, "- " * 40),
+    *("\n| a | b |\n|:-:|--:|\n", "| 1 | 2 |\n", "|", "[x](http://a/\x1b)", "![a](b)", "<b>", "\\"),
+    *("\n--- a\n+++ b\n@@ -1 +1 @@\n", "\n+", "word ", "two words ", "[", "](", "<a@b.c>"),
+]
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def noise(chance, most=30):
+    return "".join(chance.choices(FRAGMENTS, k=chance.randrange(most)))
+
+
+def rendered(text, width=40):
+    return [text_of(row).rstrip() for row in parts.markdown_rows(text, width)]
+
+
+def view_of(entries, **session):
+    session = {
+        **{"cwd": "/", "status": "idle", "question": None, "error": None, "running_calls": []},
+        **session,
+    }
+    return View(session, entries)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_text_escapes_or_breaks_the_layout(seed):
+    urwid.set_encoding("utf-8")
+    chance = random.Random(seed)
+    for width in (1, 2, 5, 6, 7, *chance.sample(range(8, 200), 7)):
+        calls = [
+            {"call_id": "a", "name": noise(chance, 3), "arguments": noise(chance)},
+            {"call_id": "b", "name": "b", "arguments": json.dumps({"path": noise(chance), "n": 1})},
+            {"call_id": "c", "name": "c", "arguments": json.dumps({noise(chance, 3): "x"})},
+        ]
+        entries = [
+            {"kind": "user", "text": noise(chance), "attachments": [{"name": noise(chance)}]},
+            {"kind": "summary", "text": noise(chance)},
+            {"kind": "assistant", "text": noise(chance), "thinking": noise(chance), "calls": calls},
+            {"kind": "tool_result", "call_id": "a", "text": noise(chance)},
+            {"kind": "tool_result", "call_id": "b", "text": "", "diff": noise(chance)},
+        ]
+        form = chance.choice(["text", "command", "diff"])
+        question = {"title": noise(chance), "detail": noise(chance), "format": form}
+        view = view_of(entries, question=question, status="running", running_calls=["c"])
+        view.partial, view.thinking, view.output = (
+            noise(chance),
+            noise(chance),
+            {"c": noise(chance)},
+        )
+        transcript = Transcript(view, load_older=None)
+        for _ in range(2):
+            rows = transcript.lines(width, 10_000)
+            assert not any(CONTROLS.search(text_of(row)) for row in rows)
+            for row in canvas_of(rows, width, "dark").content():
+                assert sum(cells(text.decode()) for _, _, text in row) == width
+            transcript.fold_output()
+            transcript.fold_thinking()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stream_is_cut_like_the_whole_text_and_loses_nothing(seed):
+    chance = random.Random(seed)
+    text = noise(chance, 1_500) + "\n```\n" + "y" * 7_000 + " z" * 4_000
+    streamed, length = [], 0
+    while length < len(text):
+        length += chance.randrange(1, 200)
+        streamed = pieces.split(text[:length], streamed)
+    assert streamed == pieces.split(text)
+    assert "".join(piece.text for piece in streamed) == text
+    assert max(len(piece.text) for piece in streamed) <= 2 * pieces.LIMIT + 2
+
+
+def test_wrapping_keeps_every_character_within_the_width():
+    text = "日本語の文、句読点。 한국어 낱말 👨‍👩‍👧 e\u0301 a-very-long-unbroken-word " * 3
+    for width in range(2, 40):
+        rows = [text_of(row) for row in wrap([("", text[:12]), ("code", text[12:])], width)]
+        assert "".join(rows) == text
+        assert max(cells(row.rstrip()) for row in rows) <= width
+
+
+def test_markdown():
+    source = """\
+# Title
+Some **bold**, `code` and [a link](https://a.example).
+
+1. one
+   - [x] inner
+2. two
+
+> quoted
+
+```python
+x = 1
+```
+
+| Name | Count |
+|---|--:|
+| 日本 | 3 |
+"""
+    assert rendered(source) == [
+        *("Title", "", "Some bold, code and a link", "(https://a.example).", ""),
+        *("1. one", "   ◦ ☑ inner", "2. two", "", "▎ quoted", "", "│ python", "│ x = 1", ""),
+        "╭──────┬───────╮",
+        "│ Name │ Count │",
+        "├──────┼───────┤",
+        "│ 日本 │     3 │",
+        "╰──────┴───────╯",
+    ]
+    assert rendered("| Name | Count |\n|-|-|\n| a | 3 |", 12) == ["Name: a", "Count: 3"]
+    assert ("keyword", "def") in parts.markdown_rows("```py\ndef f(): ...", 40)[1]
+
+
+def test_long_blocks_show_no_seams():
+    code = [f"value_{number} = {number}" if number % 7 else "" for number in range(1, 900)]
+    shown = rendered("```python\n" + "\n".join(code) + "\n```\n\nAfter.")
+    assert shown == ["│ python", *(f"│ {line}".rstrip() for line in code), "", "After."]
+    items = [f"{number}. item" for number in range(1, 900)]
+    assert rendered("\n".join(items)) == items
+
+
+def test_only_what_is_on_screen_is_laid_out():
+    reply = "".join(f"Paragraph {number}.\n\n" for number in range(5_000))
+    view = view_of([{"kind": "assistant", "text": f"{number} {reply}"} for number in range(200)])
+    parts.rows_of.cache_clear()
+    assert text_of(Transcript(view, load_older=None).lines(80, 20)[-1]) == "  Paragraph 4999."
+    assert parts.rows_of.cache_info().misses == 10
