@@ -27,7 +27,7 @@ def sections(paths: ProfilePaths) -> Sections:
 
 
 def add(lines: Lines, note: str) -> Lines:
-    is_known = gist(note).casefold() in (gist(line).casefold() for line in lines)
+    is_known = _key(note) in map(_key, lines)
     return lines if is_known else [*lines, f"- {gist(note)}"]
 
 
@@ -65,11 +65,15 @@ def gist(line: str) -> str:
     return " ".join(MARKER.sub("", line, count=1).split())
 
 
+def _key(line: str) -> str:
+    return spelling.folded(gist(line))
+
+
 def _locate(lines: Lines, words: str) -> int:
-    wanted, gists = gist(words).casefold(), [gist(line).casefold() for line in lines]
-    if wanted in gists:
-        return gists.index(wanted)
-    found = [at for at, each in enumerate(gists) if wanted in each]
+    wanted, keys = _key(words), list(map(_key, lines))
+    if wanted in keys:
+        return keys.index(wanted)
+    found = [at for at, each in enumerate(keys) if wanted in each]
     if not found:
         raise NotFound("\n".join([f"No note contains {words!r}. The file now reads:", *lines]))
     if len(found) > 1:

@@ -20,7 +20,7 @@ from anyy.tools.secrets import redact
 T = TypeVar("T")
 
 # Tools may hold a thread for minutes, which would starve the loop's own small pool.
-_threads = ThreadPoolExecutor(max_workers=4_096, thread_name_prefix="tool")
+tool_threads = ThreadPoolExecutor(max_workers=4_096, thread_name_prefix="tool")
 _parser = ThreadPoolExecutor(max_workers=1, thread_name_prefix="parser")
 
 
@@ -109,7 +109,7 @@ class ToolContext:
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         """A thread cannot be cancelled, so a stop waits for it. Long work looks at `stopping`."""
-        running = asyncio.get_running_loop().run_in_executor(_threads, work)
+        running = asyncio.get_running_loop().run_in_executor(tool_threads, work)
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:

@@ -6,26 +6,33 @@ of a limit that the kernel no longer enforces, which survives `env -i` and a ret
 """
 
 import asyncio
+import math
 import os
+import re
 import resource
 import signal
 import sys
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from anyy.conversation.state import CallState, Process
+from anyy.tools.context import tool_threads
 
 if TYPE_CHECKING:
     import psutil
 
 MARK_VARIABLE = "ANYY_CALL"
 RLIMIT_LOCKS = 10
+LOCKS_LIMIT = re.compile(r"Max file locks +(\d+)")
 GRACE_S = 0.3  # between SIGTERM and SIGKILL
 GIVE_UP_S = 1.0
 CLOCK_SLACK_S = 1.5  # start times derive from the boot time, which moves with the clock
+
+Tie = tuple[str, int]  # such as ("session", 1234)
 
 
 def identify(pid: int) -> Process:
@@ -48,22 +55,23 @@ def brand(process: Process) -> None:
 async def end_leftovers(session_id: str, calls: Mapping[str, CallState]) -> list[str]:
     """End all that these calls started, and name whatever is left."""
     recorded = [process for call in calls.values() for process in call.processes]
-    return await asyncio.to_thread(end, recorded) if recorded else []
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(tool_threads, end, recorded) if recorded else []
 
 
 def end(recorded: Sequence[Process]) -> list[str]:
     import psutil
 
-    sessions = {process.pid for process in recorded if _is_same(process)}
-    marks = {str(mark_of(process)) for process in recorded}
-    alive = _find(sessions, marks, set())
+    ties = {("mark", mark_of(process)) for process in recorded}
+    ties |= {(kind, each.pid) for each in filter(_is_same, recorded) for kind in ("pid", "session")}
+    alive = _find(ties, set())
     _signal(alive, signal.SIGTERM)
     began = time.monotonic()
     while alive and (waited := time.monotonic() - began) < GIVE_UP_S:
         if waited > GRACE_S:
             _signal(alive, signal.SIGKILL)
         time.sleep(0.01)
-        alive = _find(sessions, marks, alive)
+        alive = _find(ties, alive)
     _signal(alive, signal.SIGKILL)  # one slow search may have used up all the time
     left = []
     for process in psutil.wait_procs(alive, GRACE_S)[1]:
@@ -81,34 +89,56 @@ def _is_same(process: Process) -> bool:
     return False
 
 
-def _find(
-    sessions: set[int], marks: set[str], known: "set[psutil.Process]"
-) -> "set[psutil.Process]":
-    import psutil
-
-    children = defaultdict(list)
-    found = []
-    # A gateway that a call restarted bears that call's mark.
-    for pid in set(psutil.pids()) - {0, os.getpid()}:
-        with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            with process.oneshot():
-                if process.status() == psutil.STATUS_ZOMBIE:
-                    continue
-                children[process.ppid()].append(process)
-            if process in known or {pid, os.getsid(pid)} & sessions or _bears(process, marks):
-                found.append(process)
-    for process in found:
-        found += children.pop(process.pid, ())
-    return set(found)
+def _find(ties: set[Tie], known: "set[psutil.Process]") -> "set[psutil.Process]":
+    census = _census.fresh()
+    found = {process for tie in ties for process in census.get(tie, ())}
+    found |= {process for process in known if process in census.get(("pid", process.pid), ())}
+    parents = list(found)
+    for parent in parents:
+        children = set(census.get(("parent", parent.pid), ())) - found
+        found |= children
+        parents += children
+    return found
 
 
-def _bears(process: "psutil.Process", marks: set[str]) -> bool:
+class Census:
+    """The living processes by their ties. Calls that end at the same time share each count."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._began = -math.inf
+        self._tied: dict[Tie, list[psutil.Process]] = {}
+
+    def fresh(self) -> "dict[Tie, list[psutil.Process]]":
+        import psutil
+
+        asked = time.monotonic()
+        with self._lock:
+            if self._began <= asked:
+                self._began, self._tied = time.monotonic(), defaultdict(list)
+                # A gateway that a call restarted bears that call's mark.
+                for pid in set(psutil.pids()) - {0, os.getpid()}:
+                    with suppress(psutil.Error, OSError, ValueError):
+                        for tie in _ties_of(process := psutil.Process(pid)):
+                            self._tied[tie].append(process)
+            return self._tied
+
+
+_census = Census()
+
+
+def _ties_of(process: "psutil.Process") -> Iterator[Tie]:
+    with process.oneshot():
+        if process.status() == "zombie":
+            return
+        yield "parent", process.ppid()
+    yield "pid", process.pid
+    yield "session", os.getsid(process.pid)
     if sys.platform == "linux":
         with open(f"/proc/{process.pid}/limits") as limits:  # prlimit refuses other users'
-            if marks.intersection(limits.read().split()):
-                return True
-    return process.environ().get(MARK_VARIABLE) in marks
+            yield from (("mark", int(mark)) for mark in LOCKS_LIMIT.findall(limits.read()))
+    if mark := process.environ().get(MARK_VARIABLE):
+        yield "mark", int(mark)
 
 
 def _signal(processes: "set[psutil.Process]", number: int) -> None:

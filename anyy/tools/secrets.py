@@ -3,13 +3,12 @@
 import os
 import re
 
-import orjson
-
 from anyy.models.providers import key_variables
 from anyy.profile import files
 from anyy.profile.profile import Profile
 
 KEY_SUFFIXES = ("_API_KEY", "_BOT_TOKEN")
+TOKEN = re.compile(r'"token": ?"([^"]+)"')
 REDACTED = "[redacted "
 ALWAYS_PASSED = ("PATH", "HOME")  # also if `.env` names them, or a folder in them
 SHORTEST_KEY = 8  # a shorter value, such as `1` or `ollama`, would match ordinary text
@@ -67,6 +66,5 @@ def _keys(profile: Profile) -> dict[str, str]:
     """Each key, with the name to show in its place."""
     found = {os.environ.get(name, "").strip(): name for name in sorted(_key_names(profile))}
     found |= {value: name for name, value in profile.keys().items()}
-    if address := files.read_text(profile.paths.address):
-        found[orjson.loads(address)["token"]] = "gateway token"
+    found |= dict.fromkeys(TOKEN.findall(files.read_text(profile.paths.address)), "gateway token")
     return {key: name for key, name in found.items() if len(key) >= SHORTEST_KEY}

@@ -1,7 +1,9 @@
 """Making one tool call at a time through a real gateway, and a web site on loopback."""
 
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import psutil
 
@@ -71,6 +73,11 @@ class Agent:
         outcome = self.session.wait(submission)
         assert outcome["outcome"] == "completed", outcome
         return self.result
+
+
+def stored_copy(text):
+    path, offset = re.search(r"read (\S+) with offset=(\d+)", text).groups()
+    return Path(path), int(offset)
 
 
 def is_alive(pid):

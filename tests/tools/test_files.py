@@ -171,6 +171,15 @@ def test_grep_counts_lines_across_a_large_file_and_stops_at_its_limit(agent, fol
     assert "Stopped at 200 results" in agent.use("grep", pattern="hay")
 
 
+def test_what_is_too_large_to_change_or_to_approve_is_refused(agent, folder):
+    (folder / "huge").write_text("x" * 11_000_000)
+    (folder / "large").write_text("x" * 3_000_000)
+    assert "over 10 MB" in agent.fail("edit", path="huge", old_text="x", new_text="")
+    assert "cannot be shown" in agent.fail("write", path="large", content="")
+    growing = {"old_text": "x", "new_text": "y" * 1_000, "replace_all": True}
+    assert "would be over" in agent.fail("edit", path="large", **growing)
+
+
 def test_a_bad_pattern_is_an_error_for_the_model(agent, folder, monkeypatch):
     monkeypatch.setattr("anyy.tools.builtin.search_files.MATCH_WITHIN_S", 0.05)
     (folder / "f").write_text("a" * 60 + "!")

@@ -22,11 +22,11 @@ def test_a_note_shows_in_the_transcript_and_reaches_later_sessions(anyy, agent, 
 
 def test_a_file_keeps_the_form_that_its_owner_gave_it(agent, notes):
     written = notes.with_name("Memory.md")
-    written.write_bytes("\ufeff# Mine\r\n\r\n  * old car\r\n* old cat\r\nby hand".encode())
+    written.write_bytes("\ufeff# Mine\r\n\r\n  * old ca\u0301r\r\n* old cat\r\nby hand".encode())
     assert "Several" in agent.fail("memory", action="remove", old_text="old")
     assert "by hand" in agent.fail("memory", action="remove", old_text="dog")
     assert "give `old_text`" in agent.fail("memory", action="remove", old_text="- ")
-    agent.use("memory", action="replace", old_text="car", text="new bike")
+    agent.use("memory", action="replace", old_text="cár", text="new bike")
     assert "Removed: * old cat" in agent.use("memory", action="remove", old_text="Old Cat")
     agent.use("memory", action="add", text="last")
     assert (

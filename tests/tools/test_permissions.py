@@ -180,6 +180,23 @@ def test_the_profile_is_closed_to_file_tools_even_with_approvals_off(anyy, trust
     assert is_locked(paths.database) and is_locked(f"{paths.database}-shm")
 
 
+def test_a_file_swapped_for_the_database_is_neither_read_nor_closed(
+    anyy, agent, folder, monkeypatch
+):
+    (folder / "a").write_text("plain")
+    (folder / "database").hardlink_to(anyy.paths.database)
+    real_open = os.open
+
+    def swap_then_open(path, *arguments, **options):
+        if path == folder / "a":
+            (folder / "database").replace(path)
+        return real_open(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "open", swap_then_open)
+    assert "changed while" in agent.fail("read", path="a")
+    assert is_locked(anyy.paths.database)
+
+
 def is_locked(path):
     """Asked from another process, since a process never conflicts with its own locks."""
     probe = (

@@ -4,7 +4,6 @@ import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -13,7 +12,7 @@ from anyy.conversation.state import Process
 from anyy.tools import output, processes
 from anyy.tools.secrets import Redactor
 from tests.support.harness import eventually
-from tests.tools.support import Agent, is_alive
+from tests.tools.support import Agent, is_alive, stored_copy
 
 KEY = "sk-test-0123456789"
 
@@ -108,6 +107,17 @@ def test_shutdown_ends_them_too(anyy, trusted, folder):
     assert not any(map(is_alive, pids))
 
 
+@pytest.mark.long
+def test_shutdown_ends_a_hundred_stubborn_commands_in_time(profile, folder):
+    profile.configure('[tools]\napproval = "allow"')
+    profile.start_process()
+    for _ in range(100):
+        Agent(profile, folder).begin("shell", command="trap '' TERM; sleep 60 & touch $!; wait")
+    eventually(lambda: len(os.listdir(folder)) == 100)
+    profile.stop()
+    assert not any(is_alive(int(name)) for name in os.listdir(folder))
+
+
 def test_after_a_kill_the_call_is_ended_and_not_run_again(profile, folder):
     profile.configure('[tools]\napproval = "allow"')
     agent = Agent(profile.start_process(), folder)
@@ -122,11 +132,6 @@ def test_after_a_kill_the_call_is_ended_and_not_run_again(profile, folder):
     assert not any(map(is_alive, pids))
     assert family_in(folder) == pids
     assert not list(profile.paths.root.glob(".spool-*"))
-
-
-def stored_copy(text):
-    path, offset = re.search(r"read (\S+) with offset=(\d+)", text).groups()
-    return Path(path), int(offset)
 
 
 def test_long_output_is_cut_in_the_middle_and_can_be_read_on(anyy, trusted):

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from anyy.tools import hosts
-from tests.tools.support import Site
+from tests.tools.support import Site, stored_copy
 
 LOOPBACK = '[tools]\nallow_hosts = ["127.0.0.1"]'
 
@@ -53,6 +53,13 @@ def test_a_page_becomes_readable_text(anyy, agent, site):
     assert (
         agent.use("web_fetch", url=site.serve("/j", '{"a": 1}', "application/json")) == '{"a": 1}'
     )
+
+
+def test_a_long_page_can_be_read_on(anyy, agent, site):
+    anyy.configure(LOOPBACK)
+    url = site.serve("/", "".join(f"{n}\n" for n in range(1, 50_000)), "text/plain")
+    path, offset = stored_copy(agent.use("web_fetch", url=url))
+    assert agent.use("read", path=str(path), offset=offset).startswith(f"{offset}\n")
 
 
 def test_what_cannot_be_fetched_is_explained(anyy, agent, site):

@@ -73,27 +73,22 @@ def _run(
         record(process)
         if not context.stopping.is_set():
             gate.write(b"%d\n" % processes.mark_of(process))
-
-        deadline, notices = time.monotonic() + timeout_s, []
+        deadline = time.monotonic() + timeout_s
 
         def is_over() -> bool:
             return context.stopping.is_set() or time.monotonic() > deadline
 
         for text in codecs.iterdecode(_chunks(child, pipe, is_over), "utf-8", "replace"):
             show(spool.write(text))
-        if child.poll() is None:
-            left = processes.end([process])
-            child.poll()
-            notices.append(f"Ended after {timeout_s:g} s. Give a larger timeout_s if it needs one.")
-            notices += [f"Still running: {', '.join(left)}."] if left else []
-        else:
-            notices += [_failure(child.returncode)] if child.returncode else []
-            if _hand_over(pipe):
-                spool.write("\n[Background processes go on. Their further output is dropped.]")
+        if (code := child.poll()) is None:
+            spool.write(_cut_off(child, process, timeout_s))
+        elif _hand_over(pipe):
+            spool.write("\n[Background processes go on. Their further output is dropped.]")
+        if code:
+            spool.write(f"\n[Exit code {code}.]" if code > 0 else f"\n[Ended by signal {-code}.]")
         if context.stopping.is_set():
             return Output("")  # nobody reads it, so nothing would keep a stored copy
-        spool.write("".join(f"\n[{notice}]" for notice in notices))
-        return replace(spool.finish(), is_error=bool(notices))
+        return replace(spool.finish(), is_error=code != 0)
 
 
 def _start(context: ToolContext, command: str) -> subprocess.Popen[bytes]:
@@ -157,5 +152,8 @@ def _hand_over(pipe: IO[bytes]) -> bool:
     return True
 
 
-def _failure(code: int) -> str:
-    return f"Exit code {code}." if code > 0 else f"Ended by signal {-code}."
+def _cut_off(child: subprocess.Popen[bytes], process: Process, timeout_s: float) -> str:
+    left = processes.end([process])
+    child.poll()  # reaps it
+    still = f" Still running: {', '.join(left)}." if left else ""
+    return f"\n[Ended after {timeout_s:g} s. Give a larger timeout_s if it needs one.{still}]"
