@@ -19,6 +19,8 @@ WORDS = ["river", "of", "stone", "the", "lantern", "quietly", "a", "harbour", "t
 DIRECTIVE = re.compile(rb"@@reply ([\w-]+) (\d+) ([\d.]+)(?: (\d+) ([\w=-]+))?")
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 BUSY = b"HTTP/1.1 503 Busy\r\nContent-Length: 4\r\n\r\nbusy"
+NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
+SUMMARY_PROMPT = b"You write the notes"
 
 _call_ids = itertools.count()
 
@@ -67,23 +69,26 @@ def _ending(reason: str, body: bytes, tokens: int) -> bytes:
 class Exchange(asyncio.Protocol):
     def __init__(self, failure_rate: float) -> None:
         self._failure_rate = failure_rate
-        self._received = bytearray()
+        self._parts: list[bytes] = []
+        self._missing: int | None = None  # of the body, once the head is read
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = transport
 
     def data_received(self, data: bytes) -> None:
-        self._received += data
-        end = self._received.find(b"\r\n\r\n")
-        if end < 0:
-            return
-        length = re.search(rb"(?i)content-length: (\d+)", self._received[:end])
-        if length is None:
-            self._received.clear()
-            self._transport.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
-        elif len(self._received) >= end + 4 + int(length[1]):
-            body, self._received = bytes(self._received[end + 4 :]), bytearray()
-            self._respond(body)
+        """A long body is copied only once, since this server's time counts for every client."""
+        if self._missing is None:
+            head, is_whole, data = b"".join([*self._parts, data]).partition(b"\r\n\r\n")
+            self._parts = [] if is_whole else [head]
+            if not is_whole:
+                return
+            length = re.search(rb"(?i)content-length: (\d+)", head)
+            self._missing = int(length[1]) if length else 0
+        self._parts.append(data)
+        self._missing -= len(data)
+        if self._missing <= 0:
+            body, self._parts, self._missing = b"".join(self._parts), [], None
+            self._respond(body) if body else self._transport.write(NOT_FOUND)
 
     def _respond(self, body: bytes) -> None:
         if random.random() < self._failure_rate:
@@ -91,7 +96,7 @@ class Exchange(asyncio.Protocol):
             self._transport.close()
             return
         found = DIRECTIVE.match(body, max(0, body.rfind(b"@@reply")))
-        if found is None or b"<transcript>" in body:
+        if found is None or SUMMARY_PROMPT in body[:1_000]:
             found = DIRECTIVE.match(prompt("notes", 50).encode())
         name, tokens, gap_s = found[1].decode(), int(found[2]), float(found[3]) / 1000
         calls_made = body.count(b'"tool_call_id"', found.end())
