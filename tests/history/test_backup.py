@@ -14,7 +14,7 @@ from anyy.cli.main import cli
 from anyy.conversation.state import CallState, Process
 from anyy.store import changes, database, sessions
 from anyy.store.backup import creating
-from anyy.store.backup.keyless import without_keys
+from anyy.store.backup.keyless import config_without_keys
 from tests.history.support import NOTE, NOTE_HASH, NOTE_OBJECT, with_note
 from tests.support.harness import Conversation, Harness
 
@@ -96,8 +96,8 @@ def test_keys_are_left_out_unless_asked_for(profile, elsewhere, file):
     assert elsewhere.paths.config.read_text() == profile.paths.config.read_text()
 
 
-def test_keys_are_found_wherever_a_server_takes_them():
-    text, places = without_keys(
+def test_keys_are_found_wherever_a_server_takes_them(profile):
+    profile.paths.config.write_text(
         """
         [MCP.a]  # mine
         Env = { TOKEN = "secret1", FROM = "${FROM}" }
@@ -108,15 +108,18 @@ def test_keys_are_found_wherever_a_server_takes_them():
         args = ["--token", "${T}", "https://h/?key=${K}"]
         [tools.search]
         url = "https://me:secret6@h/"
-        """,
-        {},
+        [[mistaken]]
+        api_key = "secret7"
+        """
     )
+    text, places = config_without_keys(profile.paths)
     assert "secret" not in text and "# mine" in text
     assert places == [
         "MCP.a.Env.TOKEN",
         "MCP.a.args",
         "MCP.b.headers.Authorization",
         "tools.search.url",
+        "mistaken.api_key",
     ]
     kept = tomllib.loads(text)["MCP"]["a"]
     assert (kept["Env"]["FROM"], kept["args"][0], kept["args"][-1]) == (
@@ -124,6 +127,13 @@ def test_keys_are_found_wherever_a_server_takes_them():
         "--api-key",
         "-y",
     )
+
+
+def test_settings_that_cannot_be_read_are_backed_up_only_with_their_keys(profile, file):
+    profile.paths.config.write_text('env = { TOKEN = "secret"')
+    assert "Correct it, or add --with-keys" in backup(profile, "create", file).stderr
+    assert not list(file.parent.glob("*anyy*"))
+    assert backup(profile, "create", file, "--with-keys").exit_code == 0
 
 
 def test_a_backup_is_consistent_while_sessions_are_written_and_deleted(

@@ -83,21 +83,30 @@ def _progress() -> Iterator[Callable[[str, int, int], None]]:
     """A bar on a terminal, and elsewhere a line for each step."""
     from tqdm import tqdm
 
-    current = None
+    current, bar = "", tqdm(disable=True)
 
     def show(step: str, done: int, total: int) -> None:
-        nonlocal current
+        nonlocal current, bar
         if step != current:
-            current = step
-            bar.set_description_str(step, refresh=False)
-            bar.bar_format = None if total else "{desc}…"
-            bar.reset(total)
+            bar.close()
+            current, look = step, None if total else "{desc}…"
+            bar = tqdm(
+                desc=step,
+                total=total,
+                bar_format=look,
+                unit="B",
+                unit_scale=True,
+                leave=False,
+                disable=None,
+            )
             if bar.disable:
                 click.echo(f"{step}…", err=True)
         bar.update(done - bar.n)
 
-    with tqdm(unit="B", unit_scale=True, leave=False, disable=None) as bar:
+    try:
         yield show
+    finally:
+        bar.close()
 
 
 def _count(manifest: "Manifest") -> str:

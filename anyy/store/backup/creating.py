@@ -14,11 +14,10 @@ from anyy import __version__
 from anyy.conversation.errors import Failed
 from anyy.profile import files
 from anyy.profile.paths import ProfilePaths
-from anyy.profile.profile import Profile
 from anyy.store import database
 from anyy.store.backup import archive
 from anyy.store.backup.archive import Manifest, Progress
-from anyy.store.backup.keyless import without_keys
+from anyy.store.backup.keyless import config_without_keys
 
 PAGES_PER_STEP = 1_024
 ATTEMPTS = 3
@@ -52,9 +51,7 @@ def _write(
 ) -> Manifest:
     manifest = Manifest(archive.FORMAT, __version__, time.time(), str(paths.workspace))
     if not with_keys and paths.config.exists():
-        text, manifest.keys_left_out = without_keys(
-            files.read_text(paths.config), Profile(paths).keys()
-        )
+        text, manifest.keys_left_out = config_without_keys(paths)
         resources[archive.CONFIG] = draft.with_name(archive.CONFIG)
         resources[archive.CONFIG].write_text(text, encoding="utf-8")
     if not with_keys and paths.keys.exists():

@@ -1,10 +1,17 @@
-"""`config.toml` without the keys that people write into it."""
+"""`config.toml` without the keys that people write into it. It need not be valid settings."""
 
+import io
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import tomlkit
+from dotenv import dotenv_values
+from tomlkit.exceptions import TOMLKitError
+
+from anyy.conversation.errors import Invalid
+from anyy.profile import files
+from anyy.profile.paths import ProfilePaths
 
 LEFT_OUT = "LEFT-OUT"
 SHORTEST_KEY = 8  # a shorter value of `.env` would match ordinary text
@@ -13,13 +20,20 @@ KEY_OPTION = re.compile(r"[\w-]*(key|token|secret|password|auth\w*|header)(?=[=:
 KEY_IN_URL = re.compile(r"(://)([^/]+)(?=@)|([?&][^=&]+=)([^&]+)")
 
 
-def without_keys(text: str, keys: Mapping[str, str]) -> tuple[str, list[str]]:
-    """Returns the new text, and where something was taken out. `keys` are those of `.env`."""
-    document = tomlkit.parse(text)
+def config_without_keys(paths: ProfilePaths) -> tuple[str, list[str]]:
+    """Returns the text, and where something was taken out."""
+    try:
+        document = tomlkit.parse(files.read_text(paths.config))
+    except TOMLKitError as error:
+        raise Invalid(
+            f"{paths.config} is not valid TOML ({error}), so its keys cannot be left out. "
+            "Correct it, or add --with-keys."
+        ) from None
     places = list(_clear(document))
     text = tomlkit.dumps(document)
+    keys = dotenv_values(stream=io.StringIO(files.read_text(paths.keys)), interpolate=False)
     for variable, key in keys.items():
-        if len(key) >= SHORTEST_KEY and key in text:
+        if key and len(key) >= SHORTEST_KEY and key in text:
             text = text.replace(key, LEFT_OUT)
             places.append(f"the value of {variable}")
     return text, places
@@ -27,17 +41,17 @@ def without_keys(text: str, keys: Mapping[str, str]) -> tuple[str, list[str]]:
 
 def _clear(table: Any, *, all_are_keys: bool = False) -> Iterator[str]:
     for name, value in list(table.items()):
-        field = name.lower()
-        if isinstance(value, Mapping):
-            inner = _clear(value, all_are_keys=field in ("env", "headers"))
-            yield from (f"{name}.{place}" for place in inner)
-            continue
-        cleared = value
-        if all_are_keys:
+        field, cleared = name.lower(), value
+        holds_keys = all_are_keys or field in ("env", "headers")
+        items = value if isinstance(value, list) else [value]
+        if inner_tables := [item for item in items if isinstance(item, Mapping)]:
+            for inner in inner_tables:
+                yield from (f"{name}.{each}" for each in _clear(inner, all_are_keys=holds_keys))
+        elif holds_keys or field in ("api_key", "token"):
             cleared = _hidden(str(value))
-        elif field == "args":
-            cleared = _clear_arguments(value)
-        elif field in ("url", "base_url"):
+        elif field == "args" and isinstance(value, list):
+            cleared = _clear_arguments(list(map(str, value)))
+        elif isinstance(value, str):
             cleared = _clear_url(value)
         if cleared != value:
             table[name] = cleared
