@@ -115,7 +115,7 @@ def _first_kept(entries: Sequence[Entry], room: int, inputs: Collection[int]) ->
     """Where the recent entries start: never at a tool's result, and at a turn if one is near."""
     sizes = [0 if entry.id in inputs else entry.tokens for entry in entries]
     share = min(MAX_KEPT, room // 3, sum(sizes) // 2)
-    cut, kept_tokens, is_unread = len(entries), 0, bool(inputs)
+    cut, kept_tokens, is_unread = len(entries), 0, True
     for index in reversed(range(len(entries))):
         entry = entries[index]
         kept_tokens += sizes[index]

@@ -154,6 +154,20 @@ def test_a_backup_is_consistent_while_sessions_are_written_and_deleted(
     assert Conversation(elsewhere.start(), other.id).entries() == other.entries()
 
 
+def test_history_is_copied_as_of_one_instant(anyy, session, elsewhere, file, monkeypatch):
+    monkeypatch.setattr(creating, "PAGES_PER_STEP", 8)
+    session.exchange("before")
+    entries = session.entries()
+
+    def meanwhile(step, _done, _total):
+        if step == "Copying history":
+            session.exchange("during")
+
+    creating.create(anyy.paths, file, with_keys=False, progress=meanwhile)
+    backup(elsewhere, "restore", file)
+    assert Conversation(elsewhere.start(), session.id).entries() == entries != session.entries()
+
+
 def test_an_object_that_the_profile_lost_is_named(anyy, session, elsewhere, file):
     with_note(session)
     (anyy.paths.root / NOTE_OBJECT).unlink()
