@@ -8,7 +8,7 @@ from anyy.ui.text import harmless
 
 @click.group("gateway")
 def command() -> None:
-    """Start, stop or look at the profile's gateway."""
+    """Start, stop, install or look at the profile's gateway."""
 
 
 @command.command()
@@ -41,6 +41,35 @@ def run(paths: ProfilePaths) -> None:
     from anyy.gateway import server
 
     server.run(paths, on_ready=lambda url: click.echo(f"Serving profile {paths.name} at {url}"))
+
+
+@command.command()
+@click.pass_obj
+def install(paths: ProfilePaths) -> None:
+    """Have systemd or launchd start it now, at each login and after a crash."""
+    from anyy.cli import service
+
+    manager = service.for_this_machine(paths)
+    manager.install()
+    click.echo(f"Installed {manager.file}.")
+    with service.connect_when_up(paths) as client:
+        _describe(client)
+    for note in manager.notes():
+        click.echo(note)
+
+
+@command.command()
+@click.pass_obj
+def uninstall(paths: ProfilePaths) -> None:
+    """Stop and remove that service. The profile stays."""
+    from anyy.cli import service
+
+    manager = service.for_this_machine(paths)
+    if manager.file.exists():
+        manager.uninstall()
+        click.echo(f"Removed {manager.file}.")
+    else:
+        click.echo("No service was installed.")
 
 
 def _describe(client: Client) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from anyy.cli import options, printing
-from anyy.client import launch
+from anyy.cli.asking import all_pages, call
 from anyy.profile.paths import ProfilePaths
 from anyy.ui.text import harmless
 
@@ -75,7 +75,7 @@ def add(
         "writes": [str(folder.expanduser().resolve()) for folder in allow_writes],
         "tool": allow_tool,
     }
-    made = _call(
+    made = call(
         paths,
         "schedule.create",
         prompt=" ".join(words),
@@ -92,10 +92,7 @@ def add(
 @click.pass_obj
 def list_schedules(paths: ProfilePaths, as_json: bool) -> None:
     """List schedules, with the next firing and the last outcome."""
-    pages = [_call(paths, "schedule.list")]
-    while cursor := pages[-1]["next_cursor"]:
-        pages.append(_call(paths, "schedule.list", cursor=cursor))
-    schedules = [schedule for page in pages for schedule in page["schedules"]]
+    schedules = all_pages(paths, "schedule.list", "schedules")
     if as_json:
         printing.json({"schedules": schedules})
     elif not schedules:
@@ -130,7 +127,7 @@ def _explain(schedule: dict[str, Any]) -> None:
 @click.pass_obj
 def run(paths: ProfilePaths, schedule_id: str) -> None:
     """Fire a schedule now, besides its own times."""
-    started = _call(paths, "schedule.run", schedule_id=schedule_id)
+    started = call(paths, "schedule.run", schedule_id=schedule_id)
     click.echo(f"Started in session {started['session_id']}.")
 
 
@@ -139,7 +136,7 @@ def run(paths: ProfilePaths, schedule_id: str) -> None:
 @click.pass_obj
 def pause(paths: ProfilePaths, schedule_id: str) -> None:
     """Keep a schedule from firing."""
-    _call(paths, "schedule.pause", schedule_id=schedule_id)
+    call(paths, "schedule.pause", schedule_id=schedule_id)
     click.echo("Paused.")
 
 
@@ -148,7 +145,7 @@ def pause(paths: ProfilePaths, schedule_id: str) -> None:
 @click.pass_obj
 def resume(paths: ProfilePaths, schedule_id: str) -> None:
     """End a pause."""
-    resumed = _call(paths, "schedule.resume", schedule_id=schedule_id)
+    resumed = call(paths, "schedule.resume", schedule_id=schedule_id)
     click.echo(f"Resumed. Next run: {_moment(resumed['next_at'])}.")
 
 
@@ -157,13 +154,8 @@ def resume(paths: ProfilePaths, schedule_id: str) -> None:
 @click.pass_obj
 def delete(paths: ProfilePaths, schedule_id: str) -> None:
     """Remove a schedule. Its sessions stay."""
-    _call(paths, "schedule.delete", schedule_id=schedule_id)
+    call(paths, "schedule.delete", schedule_id=schedule_id)
     click.echo("Deleted.")
-
-
-def _call(paths: ProfilePaths, method: str, /, **params: Any) -> Any:
-    with launch.connect(paths) as client:
-        return client.call(method, **params)
 
 
 def _moment(at: float | None) -> str:
