@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from anyy.conversation.errors import Invalid, NotFound, TooLarge
 from anyy.conversation.limits import MB
 from anyy.conversation.schedules import Firing, Schedule
-from anyy.store import sessions
+from anyy.store import chats, sessions
 from anyy.store.changes import to_json
 from anyy.store.database import Db
 
@@ -34,6 +34,8 @@ def save(db: Db, changed: Iterable[Schedule]) -> None:
                WHERE id = ?""",
             (each.wake_at, each.valid_from, session_id, to_json(each), each.id),
         )
+        if each.chat and each.unsubmitted:
+            chats.let_send(db, each.unsubmitted.session_id, each.chat)
 
 
 def delete(db: Db, schedule_id: str) -> None:

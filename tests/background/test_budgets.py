@@ -77,6 +77,7 @@ def test_children_spend_from_the_execution_that_began_them(anyy, session, model)
 
 @pytest.mark.parametrize("spent", [{"tokens": 1_000_000}, {"cost": 2}])
 def test_by_default_background_work_has_a_cap_and_a_chat_has_none(anyy, session, model, spent):
+    anyy.configure(provider="context_window = 4_000_000")
     background, submission = unattended(anyy)
     model.next().use("delegate", prompt="child")
     work(model.next(), **spent)

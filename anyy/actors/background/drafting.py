@@ -15,6 +15,7 @@ from anyy.conversation.questions import Grant
 from anyy.conversation.queues import Input
 from anyy.conversation.schedules import Schedule
 from anyy.conversation.state import ToolChoice
+from anyy.store import chats
 
 Interval = Annotated[float, Meta(ge=1, le=3_660 * timing.DAY_S)]
 
@@ -33,6 +34,7 @@ class Wish(Parameters, frozen=True):
     tools: tuple[Line, ...] | None = None
     grants: Annotated[tuple[Grant, ...], Meta(max_length=1_000)] = ()
     resident: bool = False
+    chat: Line | None = None
 
 
 def draft(engine: Engine, wish: Wish) -> Schedule:
@@ -53,6 +55,7 @@ def draft(engine: Engine, wish: Wish) -> Schedule:
         ToolChoice(wish.tools),
         wish.grants,
         wish.resident,
+        engine.services.store.peek(chats.resolve, wish.chat).id if wish.chat else None,
     ).planned(sample.created_at)
 
 

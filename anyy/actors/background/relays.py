@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from anyy.actors import requests
+from anyy.actors.background.bell import Bell
 from anyy.actors.engine import Engine
 from anyy.actors.runtime import spawn
 from anyy.conversation.errors import AnyyError, Conflict
@@ -19,13 +20,6 @@ from anyy.tools.context import ToolContext
 log = logging.getLogger(__name__)
 
 RETRY_S = 5
-
-
-class Bell(asyncio.Event):
-    """A subscriber that only notes that something has happened."""
-
-    def send(self, _frame: bytes, /) -> None:
-        self.set()
 
 
 class Relays:

@@ -14,7 +14,7 @@ from anyy.conversation.errors import Invalid
 from anyy.conversation.questions import Question
 from anyy.conversation.schedules import Schedule
 from anyy.conversation.timing import local_time
-from anyy.store import schedules
+from anyy.store import chats, schedules
 from anyy.tools.context import ToolContext
 from anyy.tools.tool import Tool, tool
 
@@ -53,9 +53,10 @@ def schedule_tool(engine: Engine, scheduler: pykka.ActorRef[Scheduler]) -> Tool:
 
 
 def _like_its_maker(engine: Engine, wish: Wish, context: ToolContext) -> Schedule:
-    """It gets the maker's tools but not its grants, which were given for one attended session."""
+    """It gets the maker's tools and chat, but not grants that were given for one session."""
     scene = context.scene
-    wish = replace(wish, cwd=scene.cwd, model=scene.setting.model, effort=scene.setting.effort)
+    chat, setting = context.store.peek(chats.reached_by, scene.session_id), scene.setting
+    wish = replace(wish, cwd=scene.cwd, model=setting.model, effort=setting.effort, chat=chat)
     return replace(draft(engine, wish), role=scene.role, tools=replace(scene.tools, loaded=()))
 
 

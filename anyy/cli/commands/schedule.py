@@ -36,6 +36,7 @@ def command() -> None:
 @click.option("--at", metavar="TIME", help="Once, such as '2030-01-31 08:30'.")
 @click.option("--timezone", metavar="NAME", help="For --cron and --at; else the machine's.")
 @click.option("--resident", is_flag=True, help="Keep one session, and report only news.")
+@click.option("--to", "chat", metavar="CHAT", help="Send results there too, such as `telegram`.")
 @click.option("--title", help="The title of its sessions.")
 @click.option("--role", metavar="NAME")
 @click.option("--model", metavar="M", help="Else the profile's model at each firing.")

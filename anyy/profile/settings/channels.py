@@ -4,6 +4,7 @@ from anyy.profile.settings.section import Section, about
 
 
 class TelegramSettings(Section, frozen=True):
-    """The Telegram channel."""
+    """The Telegram channel, which runs while an account is paired."""
 
-    enabled: Annotated[bool, about("Poll Telegram for messages.")] = False
+    role: Annotated[str, about("The role of sessions that start there.")] = "default"
+    base_url: Annotated[str, about("The Bot API's server.")] = "https://api.telegram.org"

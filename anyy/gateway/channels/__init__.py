@@ -1,0 +1,1 @@
+"""Chat services through which a paired user reaches sessions, and they reach the user."""
