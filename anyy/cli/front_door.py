@@ -6,7 +6,7 @@ import sys
 import click
 
 from anyy.cli import options
-from anyy.cli.chatting import Chat, Opening, read_piped_text
+from anyy.cli.chatting import Chat, Opening, open_session, read_piped_text
 from anyy.client import Client, calls, launch
 from anyy.conversation.errors import NotFound
 from anyy.profile.paths import ProfilePaths
@@ -47,9 +47,8 @@ def _answer_once(paths: ProfilePaths, opening: Opening, latest: bool) -> None:
 def _open_terminal(paths: ProfilePaths, opening: Opening, latest: bool) -> None:
     from anyy.ui.terminal import app, chat
 
-    with Chat(launch.connect(paths)) as opener:
-        opener.open(_latest(opener.client, opening) if latest else opening)
-        session = opener.session
+    with launch.connect(paths) as client:
+        session = open_session(client, _latest(client, opening) if latest else opening)
     is_new = not (opening.session or latest)
     farewell = app.run(
         paths, chat.Opening(session["session_id"], is_new, opening.role, os.getcwd(), opening.tools)

@@ -119,9 +119,11 @@ def _rows(line: Line, width: int) -> Iterator[Line]:
 
 
 def _breaks(text: str, width: int) -> Iterator[int]:
-    # Unicode also allows breaks at slashes and dashes, which would tear paths and addresses.
-    places = (each.index for each in wcwidth.iter_line_breaks(text))
-    allowed = [0, *(at for at in places if not WORD.match(text, at - 1)), len(text)]
+    # Unicode would also break at slashes and dashes, which tears paths and addresses.
+    places = {
+        at.index for at in wcwidth.iter_line_breaks(text) if not WORD.match(text, at.index - 1)
+    }
+    allowed = sorted({0, len(text), *places, *(spaces.end() for spaces in re.finditer(" +", text))})
     start = 0
     while start < len(text):
         limit = start + max(_fitting(text[start : start + 8 * width], width), 1)

@@ -36,7 +36,11 @@ def rendered(text, width=40):
 
 def view_of(entries, **session):
     session = {
-        **{"cwd": "/", "status": "idle", "question": None, "error": None, "running_calls": []},
+        "cwd": "/",
+        "status": "idle",
+        "question": None,
+        "error": None,
+        "running_calls": [],
         **session,
     }
     return View(session, entries)

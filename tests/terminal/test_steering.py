@@ -1,7 +1,10 @@
 """Sending, steering and stopping, in the real program."""
 
+import os
+import signal
 import time
 
+from anyy.client.wire import find_gateway
 from tests.terminal.emulator import ALT_ENTER, ALT_UP, ENTER, ESC, UP, ctrl
 
 
@@ -54,6 +57,37 @@ def test_alt_enter_split_over_two_reads_is_not_escape(terminal, model, session):
     time.sleep(0.02)  # the gap under test
     terminal.type(ENTER).shows("follow-up  next")
     assert session.get()["status"] == "running"
+
+
+def test_a_late_escape_never_stops_a_later_turn(terminal, model, session):
+    terminal.send("go")
+    call = model.next().say("half")
+    terminal.shows("half").send("waits", ALT_ENTER).shows("follow-up  waits")
+    terminal.process.send_signal(signal.SIGSTOP)
+    session.submit("returns")
+    terminal.type(ESC)
+    call.reply()
+    later = model.next()
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.holds("returns").type(ctrl("u")).send("/rename After").shows("After ──")
+    later.reply("finished")
+    terminal.shows("finished").hides("Working")
+    assert "Stopped" not in terminal.text
+
+
+def test_nothing_is_lost_or_doubled_while_the_gateway_hangs(profile, model, launch):
+    session = profile.start_process().session()
+    terminal = launch("--resume", session.id).shows("Ask anything").send("go")
+    model.next()
+    terminal.send("waits").shows("steering   waits")
+    os.kill(find_gateway(profile.paths).pid, signal.SIGSTOP)
+    terminal.type(ALT_UP).send("unconfirmed").shows("sending    unconfirmed", "steering   waits")
+    assert "waits" not in terminal.draft
+    profile.kill()
+    profile.start_process()
+    terminal.holds("waits").hides("sending")
+    sent = session.waiting() + [text for _, text in session.transcript()]
+    assert sorted(sent) == ["go", "unconfirmed"]
 
 
 def test_escape_in_a_retry_wait_leaves_the_queue(anyy, model, launch):

@@ -1,30 +1,28 @@
-"""Puts the terminal UI together, and sends each key where it belongs."""
+"""Puts the terminal UI together, and runs it."""
 
 import asyncio
-import re
 import signal
 from contextlib import suppress
 from typing import NamedTuple
 
 import urwid
 
-from anyy.conversation.errors import AnyyError
 from anyy.profile.paths import ProfilePaths
-from anyy.ui.terminal import commands, dock, keys, outside
+from anyy.ui.terminal import commands, dock, outside
 from anyy.ui.terminal.approval import Approval
 from anyy.ui.terminal.chat import Chat, Opening
-from anyy.ui.terminal.completion import Completion, Usage
+from anyy.ui.terminal.completion import Completion
 from anyy.ui.terminal.editor import Editor
+from anyy.ui.terminal.keyboard import Keyboard
 from anyy.ui.terminal.parts import as_typed
 from anyy.ui.terminal.picker import Picker
-from anyy.ui.terminal.screen import PASTE_KEY, Screen
-from anyy.ui.terminal.sending import Queue, Sender
+from anyy.ui.terminal.screen import Screen
+from anyy.ui.terminal.sending import Sender
 from anyy.ui.terminal.transcript import Transcript
 from anyy.ui.terminal.view import View
 from anyy.ui.terminal.window import Window
 from anyy.ui.text import one_line
 
-SLASH_COMMAND = re.compile(r"/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 LAST_SEND_S = 2
 
 
@@ -44,15 +42,17 @@ def run(paths: ProfilePaths, opening: Opening) -> Farewell:
 
 class App:
     def __init__(self, paths: ProfilePaths, opening: Opening) -> None:
-        self.screen = Screen()
         self.chat = Chat(paths, opening, self)
         self.editor = Editor()
         self.sender = Sender(self.chat, self.editor)
-        self.completion = Completion(self.editor, self.send)
+        self.keyboard = Keyboard(self)
+        self.screen = Screen(on_read=self.keyboard.note_what_is_shown)
+        self.completion = Completion(self.editor, self.keyboard.send)
         self.usages = commands.USAGES  # with the skills, once they are known
         self._picker: Picker | None = None
         self._approval: Approval | None = None
-        self._seen_notices: set[str] = set()
+        self.seen_notices: set[str] = set()
+        self._title: str | None = None
         self._tick: asyncio.TimerHandle | None = None
         self._events = asyncio.get_running_loop()
         self._ended: asyncio.Future[None] = self._events.create_future()
@@ -95,9 +95,7 @@ class App:
 
     @property
     def notices(self) -> list[str]:
-        return [
-            each for each in self.chat.view.session["notices"] if each not in self._seen_notices
-        ]
+        return [each for each in self.chat.view.session["notices"] if each not in self.seen_notices]
 
     def open(self, picker: Picker) -> Picker:
         self._picker = picker
@@ -108,6 +106,9 @@ class App:
     def changed(self) -> None:
         """A timer runs only while there is a spinner to turn."""
         self._loop.request_redraw()
+        if (title := self.chat.view.session["title"]) != self._title:
+            self._title = title
+            self.screen.set_title(f"anyy · {one_line(title)}" if title else "anyy")
         if self.chat.view.is_working and self.chat.link.is_up and not self._tick:
             self._tick = self._events.call_later(dock.FRAME_S, self._turn_spinner)
 
@@ -136,121 +137,15 @@ class App:
         entries = self.chat.view.entries
         self.editor.remember([as_typed(each["text"]) for each in entries if each["kind"] == "user"])
 
-    # Keys
+    # The terminal
 
-    def press(self, key: str) -> None:
-        self.chat.note = ("", "")
-        self.transcript.unselect()
-        before = (self.editor.edit_text, self.editor.edit_pos)
-        if key == PASTE_KEY:
-            self._paste(self.screen.pastes.popleft() if self.screen.pastes else "")
-        elif self.picker:
-            self.picker.press(key)
-        elif not any(keys.dispatch(key, *each) for each in self._contexts()):
-            self.editor.press(key)
-        if before == (self.editor.edit_text, self.editor.edit_pos):
-            return
-        if keys.action_of(key, "Editor") in ("up", "down"):
-            return  # suggestions would take the keys that walk the history
-        self._suggest()
-        if self.editor.edit_text == "/":
-            self.chat.spawn(self._load_skills())
-
-    def _contexts(self) -> list[tuple[str, object]]:
-        contexts: list[tuple[str, object]] = []
-        if self.completion.choices:
-            contexts.append(("Completion", self.completion))
-        if self.approval and self.approval.takes_keys:
-            contexts.append(("Approval", self.approval))
-        return [*contexts, ("Chat", self), ("Transcript", self.transcript)]
-
-    def _paste(self, text: str) -> None:
-        if self.picker:
-            self.picker.search(self.picker.query + one_line(text[:200]))
-        else:
-            self.editor.paste(text)
-
-    def _suggest(self) -> None:
-        self.completion.update(self.usages, self.chat.view.session["cwd"])
-
-    async def _load_skills(self) -> None:
-        listed = await self.chat.link.call("skill.list")
-        skills = {
-            each["name"]: Usage("[TEXT]", each["description"])
-            for each in listed["skills"]
-            if each["name"] not in commands.USAGES
-        }
-        if self.usages != commands.USAGES | skills:
-            self.usages = commands.USAGES | skills
-            self._suggest()
-
-    def send(self, queue: Queue = "steering") -> None:
-        text = self.editor.draft.text
-        typed = SLASH_COMMAND.fullmatch(text.rstrip())
-        if typed and typed[1].lower() in commands.USAGES:
-            self._run_command(typed[1].lower(), typed[2] or "")
-            return
-        self.transcript.follow()
-        if self.editor.is_empty:
-            self.sender.go_on()
-        else:
-            self._seen_notices.update(self.notices)
-            self.sender.send(queue, (typed[1], typed[2] or "") if typed else None)
-
-    def _run_command(self, name: str, argument: str) -> None:
-        draft = self.editor.take()
-        self.editor.attachments += draft.attachments
-        try:
-            commands.run(self, name, argument)
-        except AnyyError as error:
-            self.chat.say(str(error), "bad")
-            if argument:
-                self.editor.write(draft.text)
-
-    def follow_up(self) -> None:
-        self.send("follow_up")
-
-    def take_back(self) -> None:
-        self.sender.take_back()
-
-    def escape(self) -> None:
-        self.transcript.follow()
-        self.sender.escape()
-
-    def interrupt(self) -> None:
-        if self.sender.is_busy:
-            self.sender.stop()
-        elif self.editor.edit_text or self.editor.attachments:
-            self.editor.take()
-            self.chat.say("Cleared. Up brings the text back; Ctrl+C again quits.")
-        else:
-            self.quit()
-
-    def end_of_input(self) -> None:
-        if self.editor.edit_text or self.editor.attachments:
-            self.editor.press("delete")
-        else:
-            self.quit()
-
-    def edit_outside(self) -> None:
-        async def edit() -> None:
-            async with self.chat.in_order:  # inputs on their way back must arrive first
-                resume = self._loop.pause()
-                try:
-                    self.editor.write(await outside.edit(self.editor.draft.text))
-                finally:
-                    resume()
-
-        self.chat.spawn(edit())
-
-    def redraw(self) -> None:
-        self.screen.clear()
-
-    def suspend(self) -> None:
-        self.screen.request_suspend()
-
-    def show_help(self) -> None:
-        commands.run(self, "help", "")
+    async def edit_outside(self) -> None:
+        async with self.chat.in_order:  # inputs on their way back must arrive first
+            resume = self._loop.pause()
+            try:
+                self.editor.write(await outside.edit(self.editor.draft.text))
+            finally:
+                resume()
 
     def copy(self, text: str) -> None:
         self.screen.copy_to_clipboard(text)

@@ -4,6 +4,7 @@ from anyy.client import calls
 from anyy.conversation.views import Question
 from anyy.ui.lines import Line
 from anyy.ui.terminal.chat import Chat
+from anyy.ui.terminal.dock import note_lines
 from anyy.ui.terminal.editor import Editor
 from anyy.ui.terminal.picker import Choice, menu_lines
 
@@ -15,49 +16,58 @@ class Approval:
         self.question_id = question["question_id"]
         self._chat = chat
         self._editor = editor
-        self._moved_to: int | None = None
-        lasting = [
-            Choice("s", "s  Allow in this session", question["grant"] or ""),
-            Choice("a", "a  Always allow", question["grant"] or ""),
-        ]
+        self._grant = question["grant"]
+        self._arrowed: tuple[int, str] | None = None  # the row, and the draft at that moment
+        lasting = [Choice("s", "s  Allow in this session"), Choice("a", "a  Always allow")]
         self._choices = [
             Choice("y", "y  Allow once"),
-            *(lasting if question["grant"] else ()),
+            *(lasting if self._grant else ()),
             Choice("n", "n  Deny", "a reason may follow the n"),
         ]
 
+    def takes(self, key: str) -> bool:
+        """Text that is no answer is sent as a message, which waits behind the question."""
+        return key != "enter" or self._index is not None or self._editor.is_empty
+
+    def lines(self, width: int) -> list[Line]:
+        lines = menu_lines(self._choices, self._index, width, len(self._choices))
+        if self._grant:
+            lines += note_lines("faint", f"s and a cover {self._grant}.", width)
+        return lines
+
     @property
-    def takes_keys(self) -> bool:
-        """Any other text is a message, which waits behind the question."""
-        return not self._editor.edit_text.strip() or self._index is not None
+    def _typed(self) -> int | None:
+        words = self._editor.edit_text.lower().split()
+        letter = "n" if words[:1] == ["n"] else " ".join(words)
+        return next((at for at, each in enumerate(self._choices) if each.value == letter), None)
 
     @property
     def _index(self) -> int | None:
-        if not (words := self._editor.edit_text.lower().split()):
-            return self._moved_to
-        letter = "n" if words[0] == "n" else " ".join(words)
-        return next((at for at, each in enumerate(self._choices) if each.value == letter), None)
+        if self._arrowed and self._arrowed[1] == self._editor.edit_text:
+            return self._arrowed[0]
+        return self._typed
 
-    def lines(self, width: int) -> list[Line]:
-        return menu_lines(self._choices, self._index, width, len(self._choices))
+    # Keys
 
     def previous(self) -> None:
-        self._moved_to = ((self._moved_to or 0) - 1) % len(self._choices)
+        self._arrow_to((self._index or 0) - 1)
 
     def next(self) -> None:
-        self._moved_to = 0 if self._moved_to is None else (self._moved_to + 1) % len(self._choices)
+        self._arrow_to(0 if self._index is None else self._index + 1)
 
     def confirm(self) -> None:
         if self._index is None:
             self._chat.say("Choose an answer first: type its letter, or use ↑ and ↓.")
             return
-        scope = SCOPES.get(self._choices[self._index].value)
-        decision = calls.decide(
-            self._chat.view.session_id,
-            self.question_id,
-            approve=scope is not None,
-            reason=self._editor.draft.text.strip()[1:].strip(),
-            scope=scope,
+        scope, reason = SCOPES.get(self._choices[self._index].value), None
+        if self._typed is not None:
+            reason = self._editor.draft.text.strip()[1:].strip()
+            self._editor.write("")
+        session_id, approve = self._chat.view.session_id, scope is not None
+        call = calls.decide(
+            session_id, self.question_id, approve=approve, reason=reason, scope=scope
         )
-        self._editor.write("")
-        self._chat.spawn(self._chat.link.send(decision))
+        self._chat.spawn(self._chat.link.send(call))
+
+    def _arrow_to(self, index: int) -> None:
+        self._arrowed = (index % len(self._choices), self._editor.edit_text)

@@ -39,6 +39,7 @@ class Chat:
         self.unread: set[str] = set()
         self.note = ("", "")  # its style and text; shown until the next key
         self.in_order = asyncio.Lock()  # keeps sending, clearing and switching in the order typed
+        self.changed = listener.changed
         self._opening = opening
         self._listener = listener
         self._made_here = {opening.session_id} if opening.is_new else set()
@@ -54,7 +55,7 @@ class Chat:
     def start(self) -> None:
         self._notice(self.view.session)
         self.spawn(self._watch_profile())
-        self.spawn(self.link.keep_up(self._listener.changed, lambda: self.spawn(self._resume())))
+        self.spawn(self.link.keep_up(self.changed, lambda: self.spawn(self._resume())))
 
     async def close(self) -> bool:
         """Returns whether there is a session to come back to."""
@@ -66,7 +67,7 @@ class Chat:
 
     def say(self, text: str, style: str = "faint") -> None:
         self.note = (style, text)
-        self._listener.changed()
+        self.changed()
 
     def spawn(self, work: Coroutine[Any, Any, object]) -> None:
         """Run it in the background. A refusal becomes a note."""
@@ -78,7 +79,7 @@ class Chat:
                 self.note = ("bad", str(error))
             elif error:
                 self._listener.crashed(error)
-            self._listener.changed()
+            self.changed()
 
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -161,14 +162,14 @@ class Chat:
             self.view.apply(event)
             if event["type"] == "state":
                 self._notice(event["session"])
-        self._listener.changed()
+        self.changed()
 
     def _notice(self, session: Session) -> bool:
         """Ring for a new question and keep the unread marks. Returns whether those changed."""
         session_id, question = session["session_id"], session["question"]
         is_ours, before = session_id == self.view.session_id, len(self.unread)
-        wants_answer = question and (is_ours or session["unread"])
-        if question and wants_answer and question["question_id"] not in self._announced:
+        is_for_us = is_ours or session["unread"]
+        if question and is_for_us and question["question_id"] not in self._announced:
             self._announced.add(question["question_id"])
             self._listener.ring()
         if session["unread"] and not is_ours:

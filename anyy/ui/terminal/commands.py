@@ -54,7 +54,7 @@ def sessions(app: "App", _argument: str) -> None:
     app.open(SessionPicker(app.chat, lambda chosen: app.chat.spawn(app.chat.open(chosen))))
 
 
-@command("tree", "", "Go back to an earlier point, or to another branch")
+@command("tree", "", "Go to an earlier point or another branch")
 def tree(app: "App", _argument: str) -> None:
     async def navigate(entry_id: str, summarize: bool) -> None:
         call = calls.navigate(app.chat.view.session_id, entry_id, summarize=summarize)
@@ -98,7 +98,7 @@ def provider(app: "App", name: str) -> None:
 @command("effort", "[LEVEL]", "Choose how hard the model thinks")
 def effort(app: "App", level: str) -> None:
     if not level:
-        picker = app.open(Picker("Effort", lambda chosen: effort(app, chosen), len(EFFORTS)))
+        picker = app.open(Picker("Effort", lambda chosen: effort(app, chosen)))
         picker.offer([Choice(each, each) for each in EFFORTS], app.chat.view.session["effort"])
     elif level.lower() in EFFORTS:
         _change(app, "model.set", effort=None if level.lower() == "default" else level.lower())

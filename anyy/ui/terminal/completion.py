@@ -27,19 +27,25 @@ class Usage(NamedTuple):
 
 class Completion:
     def __init__(self, editor: Editor, send: Callable[[], None]) -> None:
-        self.choices: list[Choice] = []
+        self._choices: list[Choice] = []
+        self._typed = ""
         self._editor = editor
         self._send = send
         self._commands: Mapping[str, Usage] = {}
         self._index = self._start = 0
         self._listings: dict[Path, list[str]] = {}
 
+    @property
+    def is_open(self) -> bool:
+        """Text that came from elsewhere, such as the history or the queue, closes it."""
+        return bool(self._choices) and self._typed == self._editor.before_cursor
+
     def update(self, commands: Mapping[str, Usage], cwd: str) -> None:
-        typed = self._editor.edit_text[: self._editor.edit_pos]
+        typed = self._typed = self._editor.before_cursor
         self._commands, self._index = commands, 0
         if match := COMMAND.fullmatch(typed):
             self._start = 0
-            self.choices = [
+            self._choices = [
                 Choice(
                     f"/{name} ", f"/{name} {commands[name].argument}", commands[name].description
                 )
@@ -47,42 +53,45 @@ class Completion:
             ]
         elif match := PATH.search(typed):
             self._start = match.start(1)
-            self.choices = self._files(cwd, match[1].lstrip('"'))
+            self._choices = self._files(cwd, match[1].lstrip('"'))
         else:
             self.dismiss()
 
     def lines(self, width: int) -> list[Line]:
-        return menu_lines(self.choices, self._index, width, ROWS)
+        return menu_lines(self._choices, self._index, width, ROWS) if self.is_open else []
 
     # Keys
 
     def previous(self) -> None:
-        self._index = (self._index - 1) % len(self.choices)
+        self._index = (self._index - 1) % len(self._choices)
 
     def next(self) -> None:
-        self._index = (self._index + 1) % len(self.choices)
+        self._index = (self._index + 1) % len(self._choices)
 
     def accept(self) -> None:
-        value = self.choices[self._index].value
+        value = self._choices[self._index].value
         self._editor.replace(self._start, self._editor.edit_pos, harmless(value))
 
     def confirm(self) -> None:
-        typed = self._editor.edit_text[self._start : self._editor.edit_pos]
-        value = self.choices[self._index].value.strip()
+        typed = self._typed[self._start :]
+        value = self._choices[self._index].value.strip()
         usage = self._commands.get(value[1:]) if self._start == 0 else None
         self.accept()
         if typed == value or (usage and not usage.argument[:1].isalpha()):
             self._send()
 
     def dismiss(self) -> None:
-        self.choices = []
+        self._choices = []
         self._listings.clear()
 
     def _files(self, cwd: str, typed: str) -> list[Choice]:
         folder, slash, name = typed.rpartition("/")
         root = Path(cwd, os.path.expanduser(folder + slash))
         if root not in self._listings:
-            self._listings[root] = list(islice(_walk(root), SEARCHED_FILES))
+            self._listings[root] = [
+                path.encode(errors="replace").decode()
+                for path in islice(_walk(root), SEARCHED_FILES)
+            ]
         found = [path for path in self._listings[root] if name[:1] == "." or path[0] != "."]
         paths = (folder + slash + path for path in _best(name, found)[:100])
         return [Choice(_as_word(path), path) for path in paths]

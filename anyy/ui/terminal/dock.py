@@ -24,14 +24,14 @@ def note_lines(style: str, text: str, width: int) -> list[Line]:
     return indent(wrap([(style, text)], width - 3)[:NOTE_ROWS], (style, mark)) if text else []
 
 
-def queue_lines(view: View, unconfirmed: Sequence[Draft], width: int) -> list[Line]:
+def queue_lines(view: View, overdue: Sequence[Draft], width: int) -> list[Line]:
     queues = view.session["queue"]
     inputs = [
         (f"{name}, held" if each["held"] else name, Draft(each["text"], each["attachments"]))
         for name, queue in (("steering", queues["steering"]), ("follow-up", queues["follow_up"]))
         for each in queue
     ]
-    inputs += (("sending", draft) for draft in unconfirmed)
+    inputs += (("sending", draft) for draft in overdue)
     lines = []
     for name, draft in inputs[:QUEUE_ROWS]:
         said = one_line(draft.text[: 4 * width])

@@ -41,6 +41,10 @@ class Editor(urwid.Edit):
         return Draft(text, tuple(self.attachments))
 
     @property
+    def before_cursor(self) -> str:
+        return str(self.edit_text[: self.edit_pos])
+
+    @property
     def is_empty(self) -> bool:
         return not (self.edit_text.strip() or self.attachments)
 
@@ -70,8 +74,8 @@ class Editor(urwid.Edit):
 
     def put_back(self, drafts: Sequence[Draft]) -> None:
         """Ahead of what is there."""
-        texts = [*(self._shown(each.text) for each in drafts), self.edit_text]
-        self.replace(0, len(self.edit_text), "\n\n".join(filter(None, texts)))
+        returned = self._shown("\n\n".join(each.text for each in drafts if each.text))
+        self.replace(0, len(self.edit_text), "\n\n".join(filter(None, [returned, self.edit_text])))
         self.attachments[:0] = (file for each in drafts for file in each.attachments)
 
     def remember(self, texts: Sequence[str]) -> None:

@@ -20,12 +20,12 @@ def _bind(keys: str, action: str, description: str) -> Binding:
 # A key goes to the first context that is open and binds it. A picker hides the others.
 BINDINGS = {
     "Chat": (
-        _bind("enter", "send", "Send; while busy, steer; if empty, continue held or stopped work"),
+        _bind("enter", "send", "Send, or steer; if empty, continue stopped work"),
         _bind("meta enter", "follow_up", "Send; while busy, queue a follow-up"),
         _bind("meta up", "take_back", "Return all waiting inputs to the editor"),
-        _bind("esc", "escape", "Return waiting inputs, then stop; in a retry wait, end the wait"),
-        _bind("ctrl c", "interrupt", "Stop, keeping waiting inputs; if idle, clear, then quit"),
-        _bind("ctrl d", "end_of_input", "Delete the next character; if the editor is empty, quit"),
+        _bind("esc", "escape", "Return waiting inputs and stop; end a retry wait"),
+        _bind("ctrl c", "interrupt", "Stop, keeping the queue; if idle, clear, then quit"),
+        _bind("ctrl d", "end_of_input", "Delete forward; if the editor is empty, quit"),
         _bind("ctrl g", "edit_outside", "Edit the draft in $VISUAL or $EDITOR"),
         _bind("ctrl l", "redraw", "Draw the screen again"),
         _bind("ctrl z", "suspend", "Suspend to the shell"),
@@ -37,11 +37,11 @@ BINDINGS = {
         _bind("shift up", "step_up", "Scroll up a little"),
         _bind("shift down", "step_down", "Scroll down a little"),
         _bind("ctrl end", "follow", "Go to the latest text"),
-        _bind("ctrl o", "fold_output", "Unfold or fold tool calls, summaries and long messages"),
+        _bind("ctrl o", "fold_output", "Unfold or fold tool calls and long texts"),
         _bind("ctrl t", "fold_thinking", "Unfold or fold thinking"),
     ),
     "Editor": (
-        _bind("shift enter, ctrl j", "new_line", "Start a new line"),
+        _bind("ctrl j, shift enter", "new_line", "Start a new line"),
         _bind("up, ctrl p", "up", "Go up a line, then to earlier messages"),
         _bind("down, ctrl n", "down", "Go down a line, then to later messages"),
         _bind("left, ctrl b", "cursor left", "Go back a character"),
@@ -50,7 +50,7 @@ BINDINGS = {
         _bind("meta f, ctrl right, meta right", "cursor word right", "Go forward a word"),
         _bind("home, ctrl a", "cursor line start", "Go to the start of the line"),
         _bind("end, ctrl e", "cursor line end", "Go to the end of the line"),
-        _bind("backspace, ctrl h", "erase", "Delete back; if empty, drop the last attachment"),
+        _bind("backspace, ctrl h", "erase", "Delete back; if empty, drop an attachment"),
         _bind("ctrl w", "delete space word left", "Cut back to a space"),
         _bind("meta backspace", "delete word left", "Cut the word before"),
         _bind("meta d", "delete word right", "Cut the word after"),
@@ -63,7 +63,7 @@ BINDINGS = {
         _bind("up, ctrl p", "previous", "Choose the suggestion above"),
         _bind("down, ctrl n", "next", "Choose the suggestion below"),
         _bind("tab", "accept", "Insert the suggestion"),
-        _bind("enter", "confirm", "Insert it; run a command that needs nothing more"),
+        _bind("enter", "confirm", "Insert it, and run a complete command"),
         _bind("esc", "dismiss", "Close the suggestions"),
     ),
     "Approval": (
@@ -84,7 +84,7 @@ BINDINGS = {
     "Sessions picker": (
         _bind("tab, shift tab, left, right", "switch", "Switch between Chats and Background"),
     ),
-    "Tree picker": (_bind("s", "toggle_summary", "Summarise the branch being left, or do not"),),
+    "Tree picker": (_bind("s", "toggle_summary", "Toggle a summary of the branch being left"),),
 }
 
 _ACTIONS = {

@@ -36,7 +36,7 @@ class Picker:
 
     def __init__(self, title: str, choose: Callable[[str], None], rows: int = 12) -> None:
         self.title = title
-        self.rows = rows
+        self._rows = rows
         self.query = ""
         self.index = 0
         self.is_open = True
@@ -66,9 +66,13 @@ class Picker:
     def hint(self) -> str:
         return "↑↓ move · Enter choose · Esc close"
 
-    def lines(self, width: int, rows: int) -> list[Line]:
+    def lines(self, width: int, room: int) -> list[Line]:
+        """Narrowing the list does not shorten it, so the search stays where it is."""
+        choices = self.choices
+        rows = min(self._rows, room, max(len(self._offered), len(choices), 1))
         empty = [("faint", "  Loading…" if self.is_loading else "  Nothing here")]
-        return menu_lines(self.choices, self.index, width, rows) or [empty]
+        lines = menu_lines(choices, self.index, width, rows) or [empty]
+        return lines + [[]] * (rows - len(lines))
 
     def press(self, key: str) -> None:
         is_bound = keys.dispatch(key, self.context, self) or keys.dispatch(key, "Picker", self)

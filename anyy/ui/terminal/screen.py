@@ -4,7 +4,7 @@ import re
 import sys
 import termios
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import urwid
@@ -22,10 +22,11 @@ CTRL_J = b"\x1b[106;5u"  # urwid would read the plain byte as Enter
 class Screen(urwid.display.raw.Screen):
     """A paste arrives as one PASTE_KEY, with its text in `pastes`, so none of it acts as keys."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_read: Callable[[], None]) -> None:
         super().__init__(bracketed_paste_mode=True, extended_keys=True, color_scheme_reporting=None)
         self.pastes: deque[str] = deque()
         self._pasting: bytearray | None = None
+        self._on_read = on_read
 
     def _start(self, *args: Any, **kwargs: Any) -> None:
         super()._start(*args, **kwargs)
@@ -35,6 +36,7 @@ class Screen(urwid.display.raw.Screen):
         termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)
 
     def get_available_raw_input(self) -> list[int]:
+        self._on_read()
         data, keys = bytes(super().get_available_raw_input()), b""
         if self._pasting is None and UNMARKED_PASTE.fullmatch(data):
             data = PASTE_START + data + PASTE_END

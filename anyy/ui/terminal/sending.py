@@ -1,15 +1,19 @@
 """Sending, steering, taking back and stopping."""
 
+import asyncio
 import os
 from typing import Literal
 
 from anyy.client import calls
 from anyy.client.wire import Call
 from anyy.conversation.errors import AnyyError, NotFound
+from anyy.conversation.views import Session
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.editor import Draft, Editor
 
 Queue = Literal["steering", "follow_up"]
+
+OVERDUE_S = 0.2
 
 
 class Sender:
@@ -17,6 +21,7 @@ class Sender:
 
     def __init__(self, chat: Chat, editor: Editor) -> None:
         self.unconfirmed: list[Draft] = []
+        self.overdue: list[Draft] = []  # the unconfirmed ones that are worth a row on screen
         self._chat = chat
         self._link = chat.link
         self._editor = editor
@@ -50,11 +55,10 @@ class Sender:
     def take_back(self) -> None:
         self._chat.spawn(self._take_back(self._chat.view.session_id))
 
-    def escape(self) -> None:
-        """It names the execution shown now, so however late it arrives it stops no other."""
-        view = self._chat.view
-        session_id, execution_id = view.session_id, view.session["execution_id"]
-        if execution_id and view.session["status"] == "retrying":
+    def escape(self, shown: Session) -> None:
+        """It names the execution that was shown, so however late it arrives it stops no other."""
+        session_id, execution_id = shown["session_id"], shown["execution_id"]
+        if execution_id and shown["status"] == "retrying":
             ids = {"session_id": session_id, "execution_id": execution_id}
             self._chat.spawn(self._link.call("session.retry.cancel", **ids))
         elif execution_id:
@@ -64,6 +68,11 @@ class Sender:
         self._chat.spawn(self._stop(self._chat.view.session_id))
 
     async def _submit(self, draft: Draft, queue: Queue, skill: tuple[str, str] | None) -> None:
+        def show() -> None:
+            self.overdue.append(draft)
+            self._chat.changed()
+
+        timer = asyncio.get_running_loop().call_later(OVERDUE_S, show)
         try:
             async with self._chat.in_order:
                 if not self._link.is_up:
@@ -81,7 +90,9 @@ class Sender:
             self._editor.put_back([draft])
             raise
         finally:
+            timer.cancel()
             self.unconfirmed.remove(draft)
+            self.overdue = [each for each in self.overdue if each is not draft]
 
     async def _expand(self, name: str, arguments: str) -> str:
         call: Call[dict[str, str]] = Call("skill.expand", {"name": name, "arguments": arguments})

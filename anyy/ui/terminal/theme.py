@@ -28,7 +28,12 @@ FOREGROUNDS = {
     "faint": ("faint", "h246", "h242"),
     "rule": ("faint", "h240", "h249"),
 }
-BACKGROUNDS = {"user": ("", "h236", "h255"), "chosen": ("", "h237", "h254")}
+BACKGROUNDS = {
+    "user": ("", "h236", "h255"),
+    "chosen": ("", "h237", "h254"),
+    "added": ("", "", "h194"),
+    "removed": ("", "", "h224"),
+}
 EFFECTS = {
     "strong": "bold",
     "heading": "bold",

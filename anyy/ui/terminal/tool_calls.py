@@ -5,7 +5,7 @@ from typing import Literal
 
 import orjson
 
-from anyy.ui.lines import MARGIN, Line, clip, indent, styled, wrap
+from anyy.ui.lines import MARGIN, Line, clip, indent, wrap
 from anyy.ui.markdown.code import diff_lines
 from anyy.ui.terminal.parts import Part, folded_note, marked
 
@@ -56,21 +56,14 @@ class ToolCall(Part):
         if not self.output.strip():
             return []
         style = "bad" if self.stage == "failed" else "faint"
-        # A progress bar redraws its line after a carriage return.
-        source = [
-            line.rstrip("\r").rpartition("\r")[2] for line in self.output.rstrip().split("\n")
-        ]
         if is_open:
-            return [styled(row, style) for row in wrap([("", self.output.rstrip())], width)]
+            return wrap([(style, self.output.rstrip())], width)
+        # A progress bar redraws its line after a carriage return.
+        source = [each.rstrip().rpartition("\r")[2] for each in self.output.rstrip().split("\n")]
         if self.stage == "running":
             return [clip([(style, line)], width) for line in source[-OUTPUT_ROWS:]]
-        if len(source) == 1:
-            rows = wrap([(style, source[0][: width * (OUTPUT_ROWS + 1)])], width)
-            return (
-                rows
-                if len(rows) <= OUTPUT_ROWS
-                else [*rows[:OUTPUT_ROWS], folded_note("more", width)]
-            )
+        if len(source) == 1:  # often an error, which is worth reading to its end
+            return wrap(clip([(style, source[0])], width * OUTPUT_ROWS), width)
         rows = [clip([(style, line)], width) for line in source[: OUTPUT_ROWS + 1]]
         if len(source) > len(rows):
             rows[-1] = folded_note(f"{len(source) - OUTPUT_ROWS:,} more lines", width)

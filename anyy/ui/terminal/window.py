@@ -28,7 +28,7 @@ class Window(urwid.Widget):
         self._app = app
 
     def keypress(self, size: tuple[int, ...], key: str) -> None:
-        self._app.press(key)
+        self._app.keyboard.press(key)
 
     def mouse_event(
         self, size: tuple[int, ...], event: str, button: int, col: int, row: int, focus: bool
@@ -76,10 +76,11 @@ class Window(urwid.Widget):
             above += dock.note_lines("warning", notice, width)
         if retry := chat.view.session["retry"]:
             above += dock.note_lines("warning", retry["cause"], width)
-        above += dock.queue_lines(chat.view, app.sender.unconfirmed, width)
+        above += dock.queue_lines(chat.view, app.sender.overdue, width)
         above += dock.note_lines(*chat.note, width)
+        above += app.completion.lines(width)
         if app.transcript.top:
-            corner = [("accent", f"↓ {key_for('Transcript', 'follow')} for the latest")]
+            corner = [("accent", f"↓ more · {key_for('Transcript', 'follow')}")]
         else:
             title = chat.view.session["title"]
             corner = clip([("faint", title)], width // 3) if title else []
@@ -90,14 +91,13 @@ class Window(urwid.Widget):
         if editor.edit_text:
             rows = min(editor.rows((editor.width,)), max(height // 3, 1))
             text = urwid.Filler(editor, "top").render((editor.width, rows), focus=True)
-            prompt, margin = canvas_of([[PROMPT], *[[]] * (rows - 1)], 2, scheme), 1
+            prompt = canvas_of([[PROMPT], *[[]] * (rows - 1)], 2, scheme)
             middle: urwid.Canvas = urwid.CanvasJoin(
-                [(prompt, 0, False, 2), (text, 1, True, editor.width + margin)]
+                [(prompt, 0, False, 2), (text, 1, True, width - 2)]
             )
         else:
             middle = _input_row([("faint", dock.placeholder(chat.view))], 0, width, scheme)
-        footer = app.completion.lines(width) or [dock.status_line(chat, width)]
-        return above, middle, [dock.rule([], [], width), *footer]
+        return above, middle, [dock.rule([], [], width), dock.status_line(chat, width)]
 
     def _picker(
         self, picker: Picker, width: int, height: int, scheme: theme.Scheme
@@ -106,9 +106,7 @@ class Window(urwid.Widget):
         position = [("faint", f"{picker.index + 1}/{count}")] if count else []
         above = [[], *dock.note_lines(*self._app.chat.note, width)]
         above.append(dock.rule(picker.heading(), position, width))
-        rows = max(min(picker.rows, height - 6), 1)
-        listed = picker.lines(width, rows)
-        below = [*listed, *[[]] * (rows - len(listed)), dock.rule([], [], width)]
+        below = [*picker.lines(width, max(height - 6, 1)), dock.rule([], [], width)]
         below.append(clip([("faint", f"  {picker.hint()}")], width))
         return above, _input_row(picker.prompt(), cells(picker.query), width, scheme), below
 
