@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, zip_longest
 
 from anyy.conversation.entries import Compaction, Entry
 from anyy.conversation.prompt import Prompt
@@ -14,7 +15,7 @@ MIN_NOTES, MAX_NOTES = 100, 2_400
 MAX_RESULT_TOKENS = 2_000
 MIN_PIECE = 256
 
-MAX_PIECES_PER_ENTRY = 4
+MAX_PIECES_UNANSWERED = 4
 
 SUMMARY_PROMPT = Prompt(
     "You write the notes from which an assistant carries on a conversation that it can no "
@@ -25,7 +26,7 @@ SUMMARY_PROMPT = Prompt(
 )
 
 
-def is_crowded(tokens: int, window: int, prompt_tokens: int = 0) -> bool:
+def is_crowded(tokens: int, window: int, prompt_tokens: int) -> bool:
     return tokens > window - _reply_room(window, prompt_tokens)
 
 
@@ -72,7 +73,13 @@ class Summary:
 def summary_of(entries: Sequence[Entry], window: int, room: int, instructions: str = "") -> Summary:
     """`room` is what the prompt and the inputs leave of the window, where the notes will stand."""
     piece_tokens = window * 5 // 8
-    lines = [_transcribe(entry, piece_tokens) for entry in entries]
+    lines = []
+    for entry, following in zip_longest(entries, entries[1:]):
+        line = _transcribe(entry)
+        # A message with no answer may be one that no model could take.
+        if entry.kind == "user" and not (following and following.kind == "assistant"):
+            line = cut_middle(line, piece_tokens * MAX_PIECES_UNANSWERED)
+        lines.append(line)
     return Summary("\n\n".join(lines), piece_tokens, _notes_tokens(room), instructions)
 
 
@@ -102,11 +109,12 @@ def plan_compaction(
 
     # What an earlier compaction pinned is followed on the branch by entries that it summarised.
     apart = entries[0].compaction.pinned if entries[0].compaction else ()
-    pinned = [each for each in old if each.id in inputs] + [e for e in kept if e.id in apart]
+    pinned = [entry.id for entry in old if entry.id in inputs]
+    pinned += [entry.id for entry in kept if entry.id in apart]
     summary = summary_of(old, window, room, instructions)
     summary.compaction = Compaction(
         kept_from=next((entry.id for entry in kept if entry.id not in apart), None),
-        pinned=tuple(entry.id for entry in pinned),
+        pinned=tuple(pinned),
     )
     return summary
 
@@ -114,28 +122,26 @@ def plan_compaction(
 def _first_kept(entries: Sequence[Entry], room: int, inputs: Collection[int]) -> int:
     """Where the recent entries start: never at a tool's result, and at a turn if one is near."""
     sizes = [0 if entry.id in inputs else entry.tokens for entry in entries]
+    size_from = list(accumulate(reversed(sizes)))[::-1]
+    starts = [at for at, entry in enumerate(entries) if not (entry.call_id or entry.compaction)]
     share = min(MAX_KEPT, room // 3, sum(sizes) // 2)
-    cut, kept_tokens, is_unread = len(entries), 0, True
-    for index in reversed(range(len(entries))):
-        entry = entries[index]
-        kept_tokens += sizes[index]
-        # A model that cannot read the results it just asked for would only ask again.
-        is_unread &= bool(entry.calls or entry.call_id) or entry.id in inputs
-        if entry.compaction or kept_tokens > (room * 2 // 3 if is_unread else share):
-            break
-        is_unread &= not entry.calls
-        if entry.kind != "tool_result":
-            cut = index
+    cut = next((at for at in starts if size_from[at] <= share), len(entries))
+
+    # A model that cannot read the results that it just asked for would only ask again.
+    replies = [at for at in starts if entries[at].kind == "assistant"]
+    if replies and entries[replies[-1]].calls and size_from[replies[-1]] <= room * 2 // 3:
+        cut = min(cut, replies[-1])
+
     if cut == len(entries) or (inputs and entries[cut].id > min(inputs)):
         return cut
-    return next((index for index in range(cut, len(entries)) if entries[index].kind == "user"), cut)
+    return next((at for at in starts if at >= cut and entries[at].kind == "user"), cut)
 
 
-def _transcribe(entry: Entry, piece_tokens: int) -> str:
+def _transcribe(entry: Entry) -> str:
     if entry.kind == "tool_result":
         return f"Result of {entry.tool}: {cut_middle(entry.text, MAX_RESULT_TOKENS)}"
     speaker = {"assistant": "Assistant", "summary": "Earlier notes"}.get(entry.kind, "User")
-    lines = [f"{speaker}: {cut_middle(entry.text, piece_tokens * MAX_PIECES_PER_ENTRY)}"]
+    lines = [f"{speaker}: {entry.text}"]
     lines += [f"(attached {attachment.name})" for attachment in entry.attachments]
     lines += [
         f"(called {call.name} with {cut_middle(call.arguments, MAX_RESULT_TOKENS)})"

@@ -150,8 +150,9 @@ def test_what_is_kept_is_whole_and_reads_back_the_same(seed):
 def test_a_move_to_a_smaller_model_summarises_in_pieces(anyy, session, model):
     tiny = f'[providers.tiny]\nbase_url = "{model.url}"\ncontext_window = 4096'
     anyy.configure(tiny)
-    for number in range(10):
-        session.exchange(f"fact{number} {words(1_500, '東京 ')}")
+    facts = [f"fact{number} {words(1_500, '東京 ')}" for number in range(10)]
+    session.exchange(" ".join(facts[:9]))
+    session.exchange(facts[9])
     session.rpc("model.set", model="tiny/m")
     model.script = limited(4096)
     completes(session, "go on")
@@ -212,6 +213,13 @@ def test_an_input_that_the_prompt_leaves_no_room_for_fails_only_its_turn(small, 
     assert "takes 4,096" in small.wait(small.submit(words(4_090)))["error"]
     assert len(model.calls) == 1
     assert completes(small, "two").said[-1] == "two" and overflows(model) == 0
+
+
+def test_a_huge_input_under_an_unknown_window_costs_later_turns_little(session, model):
+    model.script = limited(32_768)
+    assert "takes 32,768" in session.wait(session.submit(words(900_000)))["error"]
+    assert completes(session, "sorry").said[-1] == "sorry"
+    assert len(model.calls) <= 7 and overflows(model) == 0
 
 
 @pytest.fixture
