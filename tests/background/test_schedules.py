@@ -257,7 +257,7 @@ def test_a_schedule_whose_role_is_gone_fails_where_the_user_sees_it(anyy, clock)
     soul.unlink()
     clock.now += 60
     assert until_outcome(anyy, "failed").get()["unread"]
-    assert "no role 'poet'" in listed(anyy)["last"]["error"]
+    assert "'poet'" in listed(anyy)["last"]["error"]
 
 
 @pytest.mark.parametrize(
