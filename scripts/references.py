@@ -13,6 +13,7 @@ from anyy.conversation import views
 from anyy.gateway import features
 from anyy.gateway.methods import METHODS
 from anyy.profile.settings import Settings
+from anyy.ui.terminal.reference import reference as keys_reference
 
 DOCS = Path(__file__).parent.parent / "docs"
 MARK = "<!-- The rest of this page is written by scripts/references.py. -->"
@@ -105,13 +106,14 @@ def shapes():
     return "\n\n".join(parts)
 
 
-def settings_table(title, section):
+def settings_table(name, section):
+    title, path = (f"`[{name}]`", f"{name}.") if name else ("Top level", "")
     rows, subsections = [], []
     for field in section.fields:
         if isinstance(field.type, inspect.StructType):
-            subsections.append(settings_table(f"`[{field.name}]`", field.type))
+            subsections.append(settings_table(path + field.name, field.type))
         elif isinstance(getattr(field.type, "value_type", None), inspect.StructType):
-            subsections.append(settings_table(f"`[{field.name}.NAME]`", field.type.value_type))
+            subsections.append(settings_table(f"{path}{field.name}.NAME", field.type.value_type))
         else:
             kind = field.type
             rows.append([f"`{field.name}`", type_name(kind), default(field), description(kind)])
@@ -127,10 +129,9 @@ def after_mark(name, generated):
 
 def pages():
     return {
+        "keys.md": keys_reference(),
         "rpc.md": after_mark("rpc.md", f"{methods()}\n\n{shapes()}"),
-        "settings.md": after_mark(
-            "settings.md", settings_table("Top level", inspect.type_info(Settings))
-        ),
+        "settings.md": after_mark("settings.md", settings_table("", inspect.type_info(Settings))),
     }
 
 

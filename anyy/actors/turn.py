@@ -39,13 +39,10 @@ class Unheard:
 
 
 class Turn(LoopActor):
-    def __init__(
-        self, services: Services, session: pykka.ActorRef[Any], session_id: str, stream: Stream
-    ) -> None:
+    def __init__(self, services: Services, session: pykka.ActorRef[Any], stream: Stream) -> None:
         super().__init__()
         self._services = services
         self._session = session
-        self._session_id = session_id
         self._stream = stream
         self._work: asyncio.Task[None] | None = None
 
@@ -171,7 +168,7 @@ class Turn(LoopActor):
         if self._work:
             self._work.cancel()
             await asyncio.wait([self._work])
-        left = await processes.end_leftovers(self._session_id, order.calls)
+        left = await processes.end_leftovers(order.calls)
         await asyncio.gather(*map(self._stop_child, order.children))
         return orders.Settled(order.is_final, left)
 

@@ -93,6 +93,8 @@ class Display:
     def _show_entry(self, entry: Entry) -> None:
         if entry["kind"] == "user":
             self._is_ours |= entry.get("submission_id") == self._submission_id
+        elif entry.get("tool") == "memory" and "diff" in entry and self._on_terminal:
+            self.note(entry["diff"].rstrip())
         elif entry["kind"] == "assistant" and self._is_ours:
             self._last_reply = self._streamed
             self.end_line()

@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 
 from anyy.conversation.errors import Invalid
 from anyy.conversation.prompt import Sections
-from anyy.profile import files, memory, settings
+from anyy.profile import files, memory, settings, spelling
 from anyy.profile.paths import ProfilePaths
 from anyy.profile.settings import Settings
 
@@ -66,7 +66,7 @@ class Profile:
 
 
 def _project_sections(cwd: str) -> Sections:
-    path = f"{cwd}/AGENTS.md"
+    path = spelling.find(cwd, "AGENTS.md")
     # A cloned project could otherwise send the model any file, such as a key.
     if os.path.islink(path) and not os.path.realpath(path).lower().endswith(".md"):
         raise Invalid(f"{path} links to a file that is not Markdown, so it is not read.")

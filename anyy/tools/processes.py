@@ -52,7 +52,7 @@ def brand(process: Process) -> None:
             resource.prlimit(process.pid, RLIMIT_LOCKS, (mark_of(process), resource.RLIM_INFINITY))
 
 
-async def end_leftovers(session_id: str, calls: Mapping[str, CallState]) -> list[str]:
+async def end_leftovers(calls: Mapping[str, CallState]) -> list[str]:
     """End all that these calls started, and name whatever is left."""
     recorded = [process for call in calls.values() for process in call.processes]
     loop = asyncio.get_running_loop()

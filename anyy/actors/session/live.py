@@ -183,7 +183,7 @@ class Live:
         def send() -> None:
             if self._turn is None:
                 self.stream = Stream(self.services.feeds, self.state.id, execution_id)
-                self._turn = Turn.start(self.services, self._ref, self.state.id, self.stream)
+                self._turn = Turn.start(self.services, self._ref, self.stream)
             self._turn.tell(order)
 
         self.after_commit(send)
