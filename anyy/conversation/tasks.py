@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from anyy.conversation.errors import Invalid, TooLarge
+from anyy.conversation.timing import iso
 
 TEXT_CHARACTERS = 10_000
 DAYS_AHEAD = {"today": 0, "tomorrow": 1}
@@ -47,7 +48,7 @@ def checked_due(text: str, now: float) -> str | None:
     with suppress(ValueError):
         return date.fromisoformat(word).isoformat()
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(word.upper())
+        moment = datetime.fromisoformat(iso(word))
         local = moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
         return local.isoformat(timespec="minutes")
     raise Invalid(

@@ -1,7 +1,9 @@
 """When a schedule fires. All instants are Unix times."""
 
+import re
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import datetime, time, timedelta, tzinfo
+from difflib import get_close_matches
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -9,7 +11,6 @@ from cronsim import CronSim, CronSimError
 
 from anyy.conversation.entries import Value
 from anyy.conversation.errors import Invalid
-from anyy.conversation.validation import suggestion
 
 DAY_S = 86_400
 LATEST_YEAR = 2999
@@ -86,10 +87,25 @@ def cron(expression: str, timezone: str, now: float) -> Cron:
     return timing
 
 
+def once(text: str, timezone: tzinfo | None, now: float) -> Once:
+    """A time of day alone means its next coming."""
+    with suppress(ValueError):
+        if re.fullmatch(r"\d\d:\d\d", written := iso(text)):
+            today = datetime.fromtimestamp(now, timezone).date()
+            first = datetime.combine(today, time.fromisoformat(written), timezone)
+            return Once((first if first.timestamp() > now else first + timedelta(1)).timestamp())
+    return Once(instant(text, timezone))
+
+
+def iso(typed: str) -> str:
+    """People leave out an hour's leading zero, and the capitals."""
+    return re.sub(r"(^|[T ])(\d:)", r"\g<1>0\2", typed.strip().upper())
+
+
 def instant(text: str, timezone: tzinfo | None = None) -> float:
     """A time without an offset is in `timezone`, or else in the machine's."""
     with suppress(ValueError, OverflowError):
-        moment = datetime.fromisoformat(text.strip().upper())
+        moment = datetime.fromisoformat(iso(text))
         if 1970 <= moment.year <= LATEST_YEAR:
             return moment.replace(tzinfo=moment.tzinfo or timezone).timestamp()
     raise Invalid(
@@ -102,10 +118,12 @@ def zone(name: str) -> ZoneInfo:
     with suppress(KeyError, ValueError, OSError):
         return ZoneInfo(name)
     known = _zone_names()
-    if spelt := known.get(name.strip().lower().replace(" ", "_")):
-        return ZoneInfo(spelt)
-    hint = suggestion(name, known.values())
-    step = hint if hint.startswith("Did") else "Use an IANA name, such as Europe/Berlin."
+    typed = name.strip().lower().replace(" ", "_")
+    if typed in known:
+        return ZoneInfo(known[typed])
+    cities = sorted(each for each in known if each.endswith(f"/{typed}"))
+    near = cities or get_close_matches(typed[:80], known, n=1, cutoff=0.8)
+    step = f"Did you mean {known[near[0]]}?" if near else "Use an IANA name, such as Europe/Berlin."
     raise Invalid(f"There is no time zone {name[:80]!r}. {step}")
 
 

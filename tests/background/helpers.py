@@ -15,7 +15,7 @@ async def launch(context: ToolContext) -> str:
 
 def background_sessions(anyy):
     """Latest activity first."""
-    listed = anyy.rpc("session.list", kind="background")["sessions"]
+    listed = anyy.rpc("session.list", kind="background", limit=500)["sessions"]
     return [Conversation(anyy, each["session_id"]) for each in listed]
 
 

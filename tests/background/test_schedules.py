@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -269,6 +270,8 @@ def test_a_schedule_whose_role_is_gone_fails_where_the_user_sees_it(anyy, clock)
         ({"cron": "0 0 */31 2 mon#2"}, "matches no date"),
         ({"cron": "0 0 * * *", "timezone": "Europe/Berlim"}, "Europe/Berlin"),
         ({"cron": "0 0 * * *", "timezone": "../x"}, "no time zone"),
+        ({"at": "17:00", "timezone": "tokyo"}, "Asia/Tokyo"),
+        ({"at": "25:00"}, "ISO 8601"),
         ({"every_s": 0.5}, "every_s"),
         ({"every_s": 1e300}, "every_s"),
         ({"at": "tomorrow"}, "ISO 8601"),
@@ -331,6 +334,11 @@ def test_the_command_line_adds_lists_and_refuses(anyy):
     assert schedule["schedule_id"] in added.stdout
     assert (schedule["next_at"], schedule["cwd"]) == (START + 2 * HOUR, str(anyy.paths.workspace))
     assert schedule["grants"] == ["commands that start with `git pull`"]
+
+    anyy.run(
+        "schedule", "add", "--at", "2031-01-01 9:00", "x", env=os.environ | {"TZ": "Asia/Tokyo"}
+    )
+    assert anyy.rpc("schedule.list")["schedules"][1]["next_at"] == instant("2031-01-01T00:00Z")
 
     refused = anyy.run("schedule", "add", "--every", "soon", "x")
     assert refused.returncode == 2 and "15m" in refused.stderr

@@ -55,6 +55,19 @@ def test_a_late_interval_keeps_its_rhythm():
     assert timing.Every(60).following(1_000, 1_605) == 1_660
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("17:00", "03-30T17:00+01"),
+        ("8:30", "03-31T08:30+02"),
+        ("2030-04-01 8:30", "04-01T08:30+02"),
+    ],
+)
+def test_a_time_of_day_alone_is_its_next_coming(typed, meant):
+    noon = timing.instant("2030-03-30T12:00+01")
+    assert timing.once(typed, BERLIN, noon).at == timing.instant(f"2030-{meant}")
+
+
 def test_times_and_zones_may_be_typed_loosely():
     assert timing.zone(" america/new york").key == "America/New_York"
     assert timing.instant(" 2030-01-31t08:30z ") == timing.instant("2030-01-31 09:30", BERLIN)

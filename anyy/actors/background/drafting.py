@@ -64,12 +64,10 @@ def _timing(wish: Wish, now: float) -> timing.Timing:
         case str(expression), None, None:
             return timing.cron(expression, wish.timezone or _machine_timezone(), now)
         case None, seconds, None if seconds:
-            if wish.timezone:
-                raise Invalid("An interval has no time zone. Leave out `timezone`, or use `cron`.")
             return timing.Every(seconds)
         case None, None, str(at):
             zone = timing.zone(wish.timezone) if wish.timezone else None
-            return timing.Once(timing.instant(at, zone))
+            return timing.once(at, zone, now)
     raise Invalid("Say when it runs with exactly one of `cron`, `every_s` and `at`.")
 
 

@@ -1,8 +1,11 @@
 import re
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
+import tzlocal
 
 from anyy.cli import options, printing
 from anyy.cli.asking import all_pages, call
@@ -33,7 +36,7 @@ def command() -> None:
 @click.argument("words", metavar="PROMPT", nargs=-1, required=True)
 @click.option("--cron", metavar="EXPRESSION", help="Such as '30 8 * * mon-fri'.")
 @click.option("--every", "every_s", metavar="SPAN", callback=_seconds, help="Such as 15m or 2h.")
-@click.option("--at", metavar="TIME", help="Once, such as '2030-01-31 08:30'.")
+@click.option("--at", metavar="TIME", help="Once, such as 17:00 or '2030-01-31 08:30'.")
 @click.option("--timezone", metavar="NAME", help="For --cron and --at; else the machine's.")
 @click.option("--resident", is_flag=True, help="Keep one session, and report only news.")
 @click.option("--to", "chat", metavar="CHAT", help="Send results there too, such as `telegram`.")
@@ -70,6 +73,8 @@ def add(
     """Add a schedule."""
     if sum(given[name] is not None for name in ("cron", "every_s", "at")) != 1:
         raise click.UsageError("Say when it runs with exactly one of --cron, --every and --at.")
+    with suppress(KeyError):  # the gateway may have started before the machine's zone changed
+        given["timezone"] = given["timezone"] or tzlocal.get_localzone_name()
     allowed = {
         "command": allow_command,
         "host": [host.lower() for host in allow_host],
@@ -85,7 +90,8 @@ def add(
         grants=[{"kind": kind, "subject": each} for kind in allowed for each in allowed[kind]],
         **given,
     )
-    click.echo(f"Added schedule {made['schedule_id']}. First run: {_moment(made['next_at'])}.")
+    first = _moment(made["next_at"]) if made["next_at"] > time.time() else "now"
+    click.echo(f"Added schedule {made['schedule_id']}. First run: {first}.")
 
 
 @command.command("list")
