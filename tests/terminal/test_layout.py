@@ -147,4 +147,4 @@ def test_only_what_is_on_screen_is_laid_out():
     view = view_of([{"kind": "assistant", "text": f"{number} {reply}"} for number in range(200)])
     parts.rows_of.cache_clear()
     assert text_of(Transcript(view, load_older=None).lines(80, 20)[-1]) == "  Paragraph 4999."
-    assert parts.rows_of.cache_info().misses == 10
+    assert parts.rows_of.cache_info().misses <= 2

@@ -39,9 +39,7 @@ def test_scrolling_loads_older_pages_and_holds_still(session, model, launch):
     terminal.shows("Ask anything")
     assert terminal.rows[:15] == held
 
-    for _ in range(20):
-        if "◆ anyy" not in (before := terminal.text):
-            terminal.type(PAGE_UP).until(lambda before=before: terminal.text != before)
+    terminal.type(PAGE_UP * 20)
     terminal.shows("◆ anyy", "question 0").type(CTRL_END).shows("line").hides("↓ more")
 
 

@@ -79,9 +79,9 @@ def test_nothing_is_lost_or_doubled_while_the_gateway_hangs(profile, model, laun
     session = profile.start_process().session()
     terminal = launch("--resume", session.id).shows("Ask anything").send("go")
     model.next()
-    terminal.send("waits").shows("steering   waits")
+    terminal.send("waits", ALT_ENTER).shows("follow-up  waits")
     os.kill(find_gateway(profile.paths).pid, signal.SIGSTOP)
-    terminal.type(ALT_UP).send("unconfirmed").shows("sending    unconfirmed", "steering   waits")
+    terminal.type(ALT_UP).send("unconfirmed").shows("sending    unconfirmed", "follow-up  waits")
     assert "waits" not in terminal.draft
     profile.kill()
     profile.start_process()

@@ -38,10 +38,7 @@ def _pieces(text: str, piece: Piece) -> Iterator[Piece]:
         is_blank, follows_blank = not line.strip(), previous.isspace()
         closes = bool(fence) and _closes(line, fence)
         starts_block = follows_blank and not line[:1].isspace()
-        if fence:
-            is_seamless = size > SIZE and starts_block
-        else:
-            is_seamless = starts_block or (size > SIZE and bool(LIST_ITEM.match(line)))
+        is_seamless = size > SIZE and (starts_block or (not fence and LIST_ITEM.match(line)))
         if (is_seamless or size > LIMIT) and not (is_blank or closes):
             yield piece._replace(text=text[piece.start : match.start()])
             piece = Piece(match.start(), "", fence, table, follows_blank and not fence)

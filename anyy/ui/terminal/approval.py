@@ -32,7 +32,7 @@ class Approval:
     def lines(self, width: int) -> list[Line]:
         lines = menu_lines(self._choices, self._index, width, len(self._choices))
         if self._grant:
-            lines += note_lines("faint", f"s and a cover {self._grant}.", width)
+            lines += note_lines("faint", f"(s) and (a) allow {self._grant}.", width)
         return lines
 
     @property

@@ -44,6 +44,7 @@ class Transcript:
         self._anchor: Point | None = None
         self._selection: tuple[Point, Point] | None = None
         self._was_following = True
+        self._rows_owed = 0  # of a scroll that ran into a page still on its way
 
     def show(self, view: View) -> None:
         if not view.take_over(self.view):
@@ -53,6 +54,8 @@ class Transcript:
 
     def lines(self, width: int, height: int) -> list[Line]:
         self._width, self._height = max(width - MARGINS, 2), height
+        if self.top and self._rows_owed:
+            self.scroll(0)
         rows = list(islice(self._from(self.top), height + 1)) if self.top else []
         if len(rows) <= height and not self._anchor:
             self.top = None
@@ -78,7 +81,8 @@ class Transcript:
         self.scroll(STEP_ROWS)
 
     def follow(self) -> None:
-        self.top = self._anchor = self._selection = None
+        self.top, self._rows_owed = None, 0
+        self.unselect()
 
     def fold_output(self) -> None:
         self._toggle("output")
@@ -87,11 +91,15 @@ class Transcript:
         self._toggle("thinking")
 
     def scroll(self, rows: int) -> None:
-        if top := self.top or (self._shown[0][0] if self._shown else None):
-            passed = (
-                islice(self._before(top), -rows) if rows < 0 else islice(self._from(top), rows + 1)
-            )
-            self.top = [top, *(spot for spot, _ in passed)][-1]
+        if not (top := self.top or (self._shown[0][0] if self._shown else None)):
+            return
+        if rows <= 0:
+            rows -= self._rows_owed
+            passed = list(islice(self._before(top), -rows))
+        else:
+            passed = list(islice(self._from(top), 1, rows + 1))
+        self.top = passed[-1][0] if passed else top
+        self._rows_owed = -rows - len(passed) if rows < 0 and self.view.older_cursor else 0
 
     def _toggle(self, fold: str) -> None:
         self._open_folds ^= {fold}
