@@ -12,7 +12,7 @@ from anyy.conversation.replies import ModelError, Reply
 from anyy.models import anthropic, history, openai_chat, openai_responses, prices
 from anyy.models.decoding import Decoder
 from anyy.models.endpoint import Endpoint, Extra
-from anyy.models.history import ReadObject
+from anyy.models.history import ObjectSource
 from anyy.models.request import Request, Sink
 
 WIRE_APIS = {
@@ -39,14 +39,14 @@ Send = Callable[[str, bytes, Decoder], Awaitable[None]]
 
 
 async def call(
-    endpoint: Endpoint, request: Request, sink: Sink, send: Send, read_object: ReadObject
+    endpoint: Endpoint, request: Request, sink: Sink, send: Send, objects: ObjectSource
 ) -> Reply:
     """If the server refuses a part that the request can do without, ask again without it."""
     if endpoint.facts.truncates:
         prompt_tokens = request.prompt.tokens(with_tools=endpoint.calls_tools)
         _check_fits(request.context.tokens(prompt_tokens), endpoint)
     wire, asked = WIRE_APIS[endpoint.provider.api], endpoint
-    body = await _body(asked, request, read_object)
+    body = await _body(asked, request, objects)
     while True:
         decoder = wire.Decoder(sink)
         try:
@@ -55,7 +55,7 @@ async def call(
         except ModelError as error:
             for extra in _named_in(error, request):
                 plainer = with_fields(asked, omitted=asked.omitted | {extra})
-                if (plainer_body := await _body(plainer, request, read_object)) != body:
+                if (plainer_body := await _body(plainer, request, objects)) != body:
                     asked, body = plainer, plainer_body
                     sink.reset()
                     break
@@ -67,9 +67,9 @@ async def call(
     return _completed(_checked(decoder.reply(), endpoint), endpoint, request)
 
 
-async def _body(endpoint: Endpoint, request: Request, read_object: ReadObject) -> bytes:
+async def _body(endpoint: Endpoint, request: Request, objects: ObjectSource) -> bytes:
     wire = WIRE_APIS[endpoint.provider.api]
-    encoded = await history.encode(endpoint, request, wire.encode_entry, read_object)
+    encoded = await history.encode(endpoint, request, wire.encode_entry, objects)
     return orjson.dumps(wire.body(endpoint, request, encoded))
 
 

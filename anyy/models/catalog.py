@@ -36,14 +36,15 @@ NOT_FOR_CHAT = re.compile(
 
 
 async def listing(provider: Provider, transport: Transport) -> dict[str, Facts]:
-    """The provider's chat models, by name."""
+    """The provider's chat models by name, the newest first."""
     _require_key(provider)
     path = "/api/v0/models" if provider.preset is PRESETS["lmstudio"] else "/models"
     query = {"limit": "1000"} if provider.api == "anthropic" else None
     page = await transport.fetch(provider, path, query=query, within_s=LOOKUP_S)
+    rows = sorted(_rows(page, "data"), key=lambda row: -(_count(row.get("created")) or 0))
     return {
         name.removeprefix("models/"): _facts(row)
-        for row in _rows(page, "data")
+        for row in rows
         if isinstance(name := row.get("id"), str) and not NOT_FOR_CHAT.search(name)
     }
 

@@ -75,15 +75,19 @@ def from_event(payload: Any) -> ModelError:
     return _classify(status, {}, payload, "broke off with an error")
 
 
-def explained(error: ModelError, name: str, provider: Provider, paths: ProfilePaths) -> ModelError:
-    """The error as the user reads it: with the model's name and the next step, and no key."""
+def described(error: ModelError, name: str, provider: Provider) -> str:
+    """A server's message may quote the key."""
     message = f"{name} {error}"
     if provider.key:
         message = message.replace(provider.key, "[key]")
-    if len(message) > MAX_MESSAGE:
-        message = message[:MAX_MESSAGE] + "…"
+    return message if len(message) <= MAX_MESSAGE else message[:MAX_MESSAGE] + "…"
+
+
+def explained(error: ModelError, name: str, provider: Provider, paths: ProfilePaths) -> ModelError:
+    """The error as the user reads it: with the model's name and the next step."""
+    message = described(error, name, provider)
     if error.kind == "key" and provider.key_variable:
-        setup = paths.command(f"setup {provider.name}")
+        setup = paths.command(f"setup --provider {provider.name}")
         message += f" Run `{setup}`, or set {provider.key_variable} in {paths.keys}."
     elif error.kind == "key":
         message += f" Set `api_key_env` under [providers.{provider.name}] in {paths.config}."

@@ -4,7 +4,7 @@ import asyncio
 import base64
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import orjson
 
@@ -39,14 +39,16 @@ class Content(NamedTuple):
     replay: Any = None  # what the decoder kept of a reply, if this request may hold it
 
 
-ReadObject = Callable[[str], bytes]
+class ObjectSource(Protocol):
+    def get(self, content_hash: str, /) -> bytes: ...
+
 
 # Returns the messages, items or blocks that stand for an entry.
 EntryEncoder = Callable[[Entry, Content, Endpoint], list[Any]]
 
 
 async def encode(
-    endpoint: Endpoint, request: Request, encoder: EntryEncoder, read_object: ReadObject
+    endpoint: Endpoint, request: Request, encoder: EntryEncoder, objects: ObjectSource
 ) -> list[bytes]:
     """For each entry, what stands for it, as JSON without the enclosing brackets."""
     context, scope = request.context, replay_scope(endpoint, request)
@@ -56,7 +58,7 @@ async def encode(
     new = context.entries[len(done) :]
 
     def encode_entry(entry: Entry) -> bytes:
-        text, media = _text_and_media(entry, read_object, entry.id in withheld)
+        text, media = _text_and_media(entry, objects, entry.id in withheld)
         content = Content(text, media, replay_of(entry, endpoint, scope))
         return orjson.dumps(encoder(entry, content, endpoint))[1:-1]
 
@@ -98,7 +100,7 @@ def json_array(parts: list[bytes]) -> orjson.Fragment:
 
 
 def _text_and_media(
-    entry: Entry, read_object: ReadObject, withhold_media: bool
+    entry: Entry, objects: ObjectSource, withhold_media: bool
 ) -> tuple[str, list[Media]]:
     if entry.kind == "summary":
         scope = "the conversation so far" if entry.compaction else "a branch that the user left"
@@ -107,12 +109,12 @@ def _text_and_media(
     for file in entry.attachments:
         try:
             if file.text_hash:
-                text = read_object(file.text_hash).decode("utf-8-sig")
+                text = objects.get(file.text_hash).decode("utf-8-sig")
                 parts.append(f'<attachment name="{file.name}">\n{text}\n</attachment>')
             elif withhold_media:
                 parts.append(f"[{file.name} is attached, but you cannot be shown it.]")
             else:
-                data = base64.b64encode(read_object(file.hash)).decode()
+                data = base64.b64encode(objects.get(file.hash)).decode()
                 media.append(Media(file.name, file.media_type, data))
         except NotFound:
             parts.append(f"[{file.name} was attached, but its file is gone.]")

@@ -8,6 +8,7 @@ from anyy.conversation.errors import Invalid
 from anyy.conversation.replies import ModelError, Reply
 from anyy.models import calling, catalog, errors, providers
 from anyy.models.endpoint import Endpoint, Facts
+from anyy.models.history import ObjectSource
 from anyy.models.local.host import LocalModels
 from anyy.models.presets import LEVELS
 from anyy.models.providers import Provider
@@ -16,11 +17,10 @@ from anyy.models.transport import Transport, Unreachable
 from anyy.profile.profile import Profile
 from anyy.profile.settings import STARTER_MODEL
 from anyy.profile.settings.models import ProviderSettings
-from anyy.store.objects import Objects
 
 
 class Models:
-    def __init__(self, profile: Profile, objects: Objects) -> None:
+    def __init__(self, profile: Profile, objects: ObjectSource) -> None:
         self.transport = Transport(profile)
         self._profile = profile
         self._objects = objects
@@ -142,7 +142,7 @@ class Models:
         if provider.is_embedded:
             send = partial(self._local.stream, endpoint.model, sink)
         try:
-            return await calling.call(endpoint, request, sink, send, self._objects.get)
+            return await calling.call(endpoint, request, sink, send, self._objects)
         except ModelError as error:
             if isinstance(error, Unreachable):
                 endpoint.good_until = 0  # it may come back with another window

@@ -14,6 +14,7 @@ from anyy.profile.settings import STARTER_MODEL, Settings
 
 class ProviderView(TypedDict):
     name: str
+    set_up: bool  # it has a table or a key, or the settings name one of its models
     ready: bool
     problem: str | None
 
@@ -49,23 +50,26 @@ async def _survey(
     name: str, profile: Profile, transport: Transport, was_asked_for: bool
 ) -> tuple[ProviderView, list[ModelView]]:
     windows: dict[str, int | None] = dict.fromkeys(_named_models(name, profile.settings))
-    problem = None
+    table = providers.table_of(name, profile.settings)
+    set_up, problem = bool(windows) or table is not NO_TABLE, None
     try:
         provider = providers.find(name, profile)
+        set_up |= bool(provider.key)
         # A preset's port may belong to any program, so it is not tried until the user chooses it.
-        is_chosen = was_asked_for or windows or provider.table is not NO_TABLE
-        if is_chosen or provider.preset.is_hosted:
+        if set_up or was_asked_for:
             windows |= await _listed(provider, transport, must_list=not windows)
         else:
-            problem = f"{name} is not set up. Run `{profile.paths.command(f'setup {name}')}`."
+            setup = profile.paths.command(f"setup --provider {name}")
+            problem = f"{name} is not set up. Run `{setup}`."
     except Invalid as error:
         problem = str(error)
     except ModelError as error:
         problem = str(errors.explained(error, name, provider, profile.paths))
-    configured = providers.table_of(name, profile.settings).context_window
-    return ProviderView(name=name, ready=problem is None, problem=problem), [
-        ModelView(model=f"{name}/{model}", provider=name, context_window=configured or window)
-        for model, window in windows.items()
+    return ProviderView(name=name, set_up=set_up, ready=problem is None, problem=problem), [
+        ModelView(
+            model=f"{name}/{model}", provider=name, context_window=table.context_window or size
+        )
+        for model, size in windows.items()
     ]
 
 

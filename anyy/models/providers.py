@@ -96,9 +96,9 @@ def describe(name: str, table: ProviderSettings, key: str | None = None) -> Prov
         return Provider(name, table)
     named = PRESETS.get(name, CUSTOM)
     base_url = (table.base_url or named.base_url).strip()
-    if not (origin := _origin(base_url)):
+    if origin(base_url) is None:
         raise Invalid(f"Provider {name!r} needs a `base_url` that starts with http:// or https://.")
-    at_home = [each for each in PRESETS.values() if _origin(each.base_url) == origin]
+    at_home = [each for each in PRESETS.values() if origin(each.base_url) == origin(base_url)]
     preset = next((each for each in at_home if each.is_hosted), named)
     api = table.api or preset.api
     # A preset's key is for the preset's host. Any other host gets only a key named for it.
@@ -112,7 +112,7 @@ def key_variables(settings: Settings) -> set[str]:
     return set(filter(None, [*named, *(preset.key_variable for preset in PRESETS.values())]))
 
 
-def _origin(url: str) -> tuple[str, str, int] | None:
+def origin(url: str) -> tuple[str, str, int] | None:
     try:
         parts = urlsplit(url)
         port = parts.port or {"http": 80, "https": 443}[parts.scheme]

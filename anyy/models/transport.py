@@ -1,8 +1,6 @@
 """HTTP requests to model servers."""
 
 import asyncio
-import ipaddress
-import urllib.request
 from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
@@ -18,8 +16,8 @@ from anyy.conversation.limits import MB
 from anyy.conversation.replies import ModelError
 from anyy.models import errors
 from anyy.models.decoding import Decoder
-from anyy.models.presets import CUSTOM
 from anyy.models.providers import Provider
+from anyy.models.proxies import proxy_for
 from anyy.models.sse import EventSplitter
 from anyy.profile.profile import Profile
 
@@ -115,7 +113,7 @@ class Transport:
             connect=limits.connect_timeout_s, sock_read=idle_s or limits.idle_timeout_s
         )
         if provider.base_url not in self._proxies:
-            self._proxies[provider.base_url] = _proxy_for(provider)
+            self._proxies[provider.base_url] = proxy_for(provider)
         while True:
             try:
                 return await self._http.request(
@@ -131,26 +129,6 @@ class Transport:
             except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
                 if not _was_reused.get():
                     raise
-
-
-def _proxy_for(provider: Provider) -> str | None:
-    """aiohttp's `trust_env` would ask a thread on every request, and send `.netrc` logins too."""
-    url = urlsplit(provider.base_url)
-    is_own_server = provider.preset is not CUSTOM and not provider.preset.is_hosted
-    host = url.netloc.rpartition("@")[2]
-    if is_own_server or _is_loopback(str(url.hostname)) or urllib.request.proxy_bypass(host):
-        return None
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified
 
 
 def _failure(error: Exception, provider: Provider, idle_s: float) -> ModelError:

@@ -12,7 +12,7 @@ class ListModels(Parameters, frozen=True):
 
 @method(
     "model.list",
-    "{providers: [{name, ready, problem}], models: [{model, provider, context_window}]}",
+    "{providers: [{name, set_up, ready, problem}], models: [{model, provider, context_window}]}",
 )
 async def list_models(connection: Connection, params: ListModels) -> Overview:
     """Ask each provider that is set up for its models, or only `provider`. Virtual models come

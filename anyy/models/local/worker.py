@@ -9,17 +9,18 @@ import queue
 import sys
 import threading
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import orjson
 
 from anyy.conversation.tokens import UNKNOWN_WINDOW
+from anyy.models.local import weights
 
-MODEL_FILES = ["*.json", "*.safetensors", "*.jinja", "tokenizer.model", "merges.txt"]
 MAX_REPLY_TOKENS = 2_048  # small models can ramble without end
-TEMPERATURE = 0.2
-PROGRESS_EVERY_S = 0.5
+TEMPERATURE = 0.0  # and go astray when they sample
+REPETITION_PENALTY = 1.05
 
 
 class Channel:
@@ -41,34 +42,10 @@ class Channel:
         os._exit(0)  # the gateway is gone
 
 
-def fetch(model: str, channel: Channel) -> Path:
-    if (folder := Path(model).expanduser()).is_dir():
-        return folder
-    import huggingface_hub as hub
-    from tqdm.auto import tqdm
-
-    cached = hub.try_to_load_from_cache(model, "config.json")
-    if isinstance(cached, str) and (Path(cached).parent / ".anyy-complete").exists():
-        return Path(cached).parent
-
-    class Progress(tqdm):  # type: ignore[type-arg]
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            options.update(disable=False, mininterval=PROGRESS_EVERY_S)
-            super().__init__(*args, **options)
-
-        def display(self, msg: str | None = None, pos: int | None = None) -> None:
-            if self.unit == "B" and self.total and self.total > 1e6 and self.n:
-                done = f"{self.n / 1e6:.0f} of {self.total / 1e6:.0f} MB"
-                channel.say("progress", f"Fetching {model}, once: {done}")
-
-    channel.say("progress", f"Fetching {model}, once")
-    folder = Path(
-        hub.snapshot_download(
-            model, allow_patterns=MODEL_FILES, ignore_patterns=["*/*"], tqdm_class=Progress
-        )
-    )
-    (folder / ".anyy-complete").touch()
+def find(model: str, channel: Channel) -> Path:
+    folder = weights.on_disk(model) or weights.fetch(model, partial(channel.say, "progress"))
+    if not (any(folder.glob("*.safetensors")) and (folder / "config.json").is_file()):
+        raise FileNotFoundError(f"{folder} holds no config.json with safetensors weights")
     return folder
 
 
@@ -97,6 +74,7 @@ def chunks(runner: Any, body: dict[str, Any]) -> Iterator[dict[str, Any]]:
         tool_schemas=[orjson.dumps(tool).decode() for tool in body.get("tools", ())] or None,
         max_tokens=MAX_REPLY_TOKENS,
         temperature=TEMPERATURE,
+        repetition_penalty=REPETITION_PENALTY,
         stream=True,
     )
     for chunk in runner.send_chat_completion_request(request):
@@ -153,7 +131,7 @@ def serve(runner: Any, channel: Channel) -> None:
 def main(model: str) -> None:
     channel = Channel()
     try:
-        folder = fetch(model, channel)
+        folder = find(model, channel)
         channel.say("progress", f"Loading {model}")
         known, runner = abilities(folder), load(folder)
     except Exception as error:
@@ -161,7 +139,7 @@ def main(model: str) -> None:
         channel.say(
             "failed",
             f"Cannot load local/{model}: {cause.rstrip('.')}. Check the network, and that the name "
-            "is a Hugging Face model or a folder, with safetensors weights.",
+            "is a Hugging Face model or a folder's full path, with safetensors weights.",
         )
         os._exit(1)
     channel.say("ready", known)

@@ -1,0 +1,1 @@
+"""Choosing a model: the dialogue, and what it saves."""

@@ -1,0 +1,104 @@
+"""What setup has been told so far, and saving it."""
+
+import io
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import tomlkit
+from dotenv.parser import parse_stream
+
+from anyy.conversation.entries import Effort
+from anyy.conversation.errors import Invalid
+from anyy.models import providers
+from anyy.models.presets import PRESETS
+from anyy.models.providers import Provider
+from anyy.models.trial import Draft
+from anyy.profile import files
+from anyy.profile.editing import edit_settings, key_in
+from anyy.profile.profile import Profile
+from anyy.profile.settings.models import ProviderSettings
+
+KEY = re.compile(r"[!-&(-\[\]-~]+")  # printable ASCII, without what `.env` would need escaped
+
+
+@dataclass
+class Choice:
+    profile: Profile
+    name: str  # the provider's
+    changes: dict[str, Any] = field(default_factory=dict)  # to its table; None removes a key
+    new_keys: dict[str, str] = field(default_factory=dict, repr=False)
+    model: str = ""
+    effort: Effort | None = None
+
+    @property
+    def table(self) -> ProviderSettings:
+        saved = providers.table_of(self.name, self.profile.settings)
+        return msgspec.structs.replace(saved, **self.changes)
+
+    @property
+    def provider(self) -> Provider:
+        providers.describe(self.name, self.table)  # its error says nothing of a file
+        return providers.find(self.name, self.draft())
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name}/{self.model}"
+
+    def draft(self) -> Profile:
+        saved = self.profile.settings
+        settings = msgspec.structs.replace(
+            saved, providers={self.name: self.table}, effort=self.effort or saved.effort
+        )
+        return Draft(self.profile.paths, settings, self.new_keys)
+
+    def set_address(self, base_url: str) -> None:
+        preset = PRESETS.get(self.name)
+        before = self.table.base_url or (preset.base_url if preset else "")
+        if providers.origin(base_url) != providers.origin(before):
+            self.changes["api_key_env"] = None  # that key was given for the old host
+        if base_url != before:
+            self.changes["base_url"] = base_url
+
+    def set_key(self, key: str) -> None:
+        if not KEY.fullmatch(key := key.strip().strip("\"'")):
+            raise Invalid("That is no key: it is empty, or holds a space or an odd character.")
+        variable = self.provider.key_variable
+        if variable is None:
+            stem = re.sub(r"\W", "_", self.name.upper())
+            taken = providers.key_variables(self.profile.settings).union(self.profile.keys())
+            candidates = [f"{stem}_API_KEY", *(f"{stem}_{n}_API_KEY" for n in range(2, 100))]
+            variable = self.changes["api_key_env"] = next(c for c in candidates if c not in taken)
+        self.new_keys = {variable: key}
+
+    def save(self) -> None:
+        """A key from the environment is saved too, since a running gateway may not have it."""
+        provider, paths = self.provider, self.profile.paths
+        with edit_settings(paths) as document:
+            document[key_in(document, "model")] = self.full_name
+            if self.effort:
+                document[key_in(document, "effort")] = self.effort
+            self._change_table(document)
+            if provider.key_variable and provider.key:
+                text = _with_key(files.read_text(paths.keys), provider.key_variable, provider.key)
+                files.write_durably(paths.keys.resolve(), text.encode())
+
+    def _change_table(self, document: Any) -> None:
+        if self.table == providers.table_of(self.name, self.profile.settings):
+            return
+        tables = document.setdefault(key_in(document, "providers"), tomlkit.table(True))
+        table = tables.setdefault(key_in(tables, self.name), {})
+        for name, value in self.changes.items():
+            if value is None:
+                table.pop(key_in(table, name), None)
+            else:
+                table[key_in(table, name)] = value
+
+
+def _with_key(text: str, variable: str, key: str) -> str:
+    """`dotenv.set_key` would write the file without syncing it."""
+    line, parts = f"{variable}='{key}'\n", list(parse_stream(io.StringIO(text)))
+    if any(part.key == variable for part in parts):
+        return "".join(line if part.key == variable else part.original.string for part in parts)
+    return text + ("\n" if text and not text.endswith("\n") else "") + line
