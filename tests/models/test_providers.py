@@ -210,7 +210,7 @@ def test_deepseek_gets_reasoning_on_every_reply_but_only_its_own(anyy, model):
 def test_groq_gets_no_reasoning_back(anyy, model):
     calling = streams.chat(calls=LOOK)
     send(after_a_foreign_call(anyy, "groq"), [chunk(reasoning="Mine."), *calling])
-    assert "reasoning" not in json.dumps(model.next().messages[1:])
+    assert "Mine." not in json.dumps(model.next().messages)
 
 
 def test_gemini_gets_a_signature_on_each_batch(anyy, model):

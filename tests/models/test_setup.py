@@ -72,17 +72,21 @@ def test_flags_alone_are_enough_and_a_running_gateway_follows(anyy, model):
         '# mine\nproviders = { work = { base_url = "http://old" } }  # for now',
         '# mine\nproviders = { x = { base_url = "http://x" } }  # for now',
         '# mine\nproviders.x.base_url = "http://x"  # for now\neffort = "low"\n',
+        '# mine\nproviders.work.base_url = "http://old"  # for now\nproviders.work.tools = true\n',
+        '# mine\n[providers.work]\nbase_url = "http://old"\n[retry]  # for now\n[providers.y]\n',
+        '# mine\n[providers]  # for now\nx = { base_url = "http://x" }\n',
     ],
 )
 def test_comments_and_other_settings_stay(profile, model, text):
     profile.paths.config.write_bytes(text.encode())
-    assert setup("--model", "work/m", "--base-url", model.url).exit_code == 0
+    assert setup("--model", "work/m", "--base-url", model.url, "--api", "anthropic").exit_code == 0
 
     after = profile.paths.config.read_text()
     assert after.startswith("# mine") and "# for now" in after and "http://old" not in after
     assert ("http://x" in after) == ("http://x" in text)
     session = profile.start().session()
     assert session.wait(session.submit("hi"))["answer"] == "ok"
+    assert model.calls[-1].path == "/v1/messages"
 
 
 def test_a_failed_test_saves_nothing(profile, model):

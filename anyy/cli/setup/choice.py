@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import tomlkit
 from dotenv.parser import parse_stream
+from tomlkit.items import InlineTable
 
 from anyy.conversation.entries import Effort
 from anyy.conversation.errors import Invalid
@@ -87,8 +88,16 @@ class Choice:
     def _change_table(self, document: Any) -> None:
         if self.table == providers.table_of(self.name, self.profile.settings):
             return
-        tables = document.setdefault(key_in(document, "providers"), tomlkit.table(True))
-        table = tables.setdefault(key_in(tables, self.name), {})
+        key = key_in(document, "providers")
+        tables = document.get(key, {})
+        if key_in(tables, self.name) not in tables:
+            new = {name: value for name, value in self.changes.items() if value is not None}
+            if isinstance(tables, InlineTable):
+                tables[self.name] = new
+            else:  # a header of its own at the end is valid however the others are written
+                document.append(key, tomlkit.table(is_super_table=True).add(self.name, new))
+            return
+        table = tables[key_in(tables, self.name)]
         for name, value in self.changes.items():
             if value is None:
                 table.pop(key_in(table, name), None)
