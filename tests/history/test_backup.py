@@ -15,7 +15,7 @@ from anyy.conversation.state import CallState, Process
 from anyy.store import changes, database, sessions
 from anyy.store.backup import creating
 from anyy.store.backup.keyless import config_without_keys
-from tests.history.support import NOTE, NOTE_HASH, NOTE_OBJECT, with_note
+from tests.history.support import NOTE, NOTE_HASH, NOTE_OBJECT, sql, with_note
 from tests.support.harness import Conversation, Harness
 
 
@@ -201,6 +201,14 @@ def test_schedules_come_back_paused(anyy, elsewhere, file):
     backup(elsewhere, "restore", file)
     (schedule,) = elsewhere.start().rpc("schedule.list")["schedules"]
     assert schedule["paused"] and schedule["cwd"] == str(elsewhere.paths.workspace)
+
+
+def test_unsent_channel_messages_are_not_sent_again(profile, elsewhere, file):
+    with closing(database.open_writer(profile.paths.database)) as db:
+        db.execute("INSERT INTO outbox (chat, text) VALUES ('telegram:1', 'stale')")
+    backup(profile, "create", file)
+    assert backup(elsewhere, "restore", file).exit_code == 0
+    assert sql(elsewhere, "SELECT count(*) FROM outbox") == 0
 
 
 def test_a_restored_profile_leaves_the_processes_of_the_original_alone(

@@ -12,7 +12,7 @@ import apsw
 from anyy.conversation.errors import Failed
 from anyy.profile import files, lock
 from anyy.profile.paths import ProfilePaths
-from anyy.store import changes, database, schedules, sessions
+from anyy.store import changes, channels, database, schedules, sessions
 from anyy.store.backup import archive, unpacking
 from anyy.store.backup.archive import Manifest, Progress
 from anyy.store.database import Db
@@ -91,6 +91,7 @@ def _adapt(path: Path, manifest: Manifest, paths: ProfilePaths) -> None:
     with closing(database.open_writer(path)) as db, db:
         _hold_unfinished_work(db)
         schedules.hold_after_restore(db)
+        channels.hold_after_restore(db)
         for table, body in (("sessions", "state"), ("schedules", "body")):
             db.execute(
                 f"""UPDATE {table} SET {body} = json_set({body}, '$.cwd', ?)
