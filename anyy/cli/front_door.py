@@ -45,11 +45,14 @@ def _answer_once(paths: ProfilePaths, opening: Opening, latest: bool) -> None:
 
 
 def _open_terminal(paths: ProfilePaths, opening: Opening, latest: bool) -> None:
+    from anyy.cli.setting_up import offer_setup
     from anyy.ui.terminal import app, chat
 
+    is_new = not (opening.session or latest)
+    if is_new:
+        offer_setup(paths)
     with launch.connect(paths) as client:
         session = open_session(client, _latest(client, opening) if latest else opening)
-    is_new = not (opening.session or latest)
     farewell = app.run(
         paths, chat.Opening(session["session_id"], is_new, opening.role, os.getcwd(), opening.tools)
     )

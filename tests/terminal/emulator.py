@@ -23,6 +23,7 @@ PAGE_UP, PAGE_DOWN, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5F"
 BACKGROUNDS = {"dark": b"1e1e/1e1e/2424", "light": b"ffff/ffff/ffff"}
 # pyte would print parts of these queries.
 UNKNOWN_TO_PYTE = re.compile(rb"\x1bP.*?\x1b\\|\x1b\[[<=>?][\d;]*(?:\$p|[umq])", re.DOTALL)
+LEAVING = (b"\x1b[?1049l", b"\x1b[2J\x1b[H")  # pyte has no second screen to go back to
 UNFINISHED = re.compile(rb"\x1b(?:\[[^@-~]*|P(?:(?!\x1b\\).)*)?\Z", re.DOTALL)
 
 
@@ -110,6 +111,9 @@ class Terminal:
     def resize(self, columns, rows):
         with self._changed:
             self.screen.resize(rows, columns)
+        return self.report_size(columns, rows)
+
+    def report_size(self, columns, rows):
         fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
         return self
 
@@ -144,5 +148,5 @@ class Terminal:
                 cut = found.start() if (found := UNFINISHED.search(whole)) else len(whole)
                 with self._changed:
                     self.output, held = self.output + data, whole[cut:]
-                    stream.feed(UNKNOWN_TO_PYTE.sub(b"", whole[:cut]))
+                    stream.feed(UNKNOWN_TO_PYTE.sub(b"", whole[:cut]).replace(*LEAVING))
                     self._changed.notify_all()

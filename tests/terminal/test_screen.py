@@ -2,6 +2,7 @@
 
 import random
 import re
+import signal
 
 from tests.terminal.emulator import CTRL_END, ENTER, PAGE_UP, ctrl
 from tests.terminal.test_layout import noise
@@ -72,6 +73,15 @@ def test_it_starts_the_gateway_and_outlives_it(profile, model, launch):
     call.reply("two")
     terminal.shows("two")
     assert [terminal.text.count(f"› {text}") for text in ("first", "second")] == [1, 1]
+
+
+def test_no_size_and_a_hang_up_lose_no_draft(anyy, launch):
+    terminal = launch().shows("Ask anything")
+    terminal.report_size(0, 0).type("still here").holds("still here")
+    terminal.process.send_signal(signal.SIGHUP)
+    assert terminal.process.wait(20) == 0
+    terminal.shows("Not sent:\nstill here")
+    assert anyy.rpc("session.list")["sessions"] == []
 
 
 def test_notices_and_failures_are_shown(anyy, session, model, launch):

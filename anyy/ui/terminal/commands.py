@@ -82,9 +82,7 @@ def provider(app: "App", name: str) -> None:
         listed = await app.chat.link.call("model.list")
         providers = sorted(listed["providers"], key=lambda each: not each["ready"])
         choices = [
-            Choice(
-                each["name"], each["name"], each["problem"] or "", "" if each["ready"] else "faint"
-            )
+            Choice(each["name"], each["name"], "" if each["ready"] else "needs setting up")
             for each in providers
         ]
         picker.offer(choices, app.chat.view.session["model"].partition("/")[0])
@@ -177,10 +175,9 @@ def _pick_model(app: "App", provider: str | None) -> None:
             listed = await app.chat.link.call("model.list", provider=provider)
         finally:
             picker.offer([])
+        windows = {each["model"]: each["context_window"] for each in listed["models"]}
         choices = [
-            Choice(each["model"], each["model"], f"{size:,} tokens" if size else "")
-            for each in listed["models"]
-            for size in [each["context_window"]]
+            Choice(name, name, f"{size:,} tokens" if size else "") for name, size in windows.items()
         ]
         picker.offer(choices, app.chat.view.session["model"])
         for each in listed["providers"]:

@@ -65,10 +65,8 @@ def activity(chat: Chat) -> Line:
     spinner = ("accent", SPINNER[int(elapsed / FRAME_S) % len(SPINNER)] + " ")
     if session["retry"]:
         return [spinner, ("warning", "Waiting to retry"), DOT, ("faint", "Esc gives up")]
-    if session["status"] == "summarizing":
-        doing = "Summarising"
-    else:
-        doing = view.progress or ("Running" if session["running_calls"] else "Working")
+    doing = "Running" if session["running_calls"] else "Working"
+    doing = "Summarising" if session["status"] == "summarizing" else doing
     minutes, seconds = divmod(int(elapsed), 60)
     clock = f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
     return [spinner, ("", doing), DOT, ("faint", clock), DOT, ("faint", "Esc stops")]

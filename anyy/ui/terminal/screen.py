@@ -35,6 +35,11 @@ class Screen(urwid.display.raw.Screen):
         mode[0] &= ~termios.ICRNL  # tells Enter from Ctrl+J, and a pasted CRLF from two lines
         termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)
 
+    def get_cols_rows(self) -> tuple[int, int]:
+        """A serial line or a fresh container reports no size at all."""
+        columns, rows = super().get_cols_rows()
+        return columns or 80, rows or 24
+
     def get_available_raw_input(self) -> list[int]:
         self._on_read()
         data, keys = bytes(super().get_available_raw_input()), b""

@@ -76,6 +76,7 @@ class Window(urwid.Widget):
             above += dock.note_lines("warning", notice, width)
         if retry := chat.view.session["retry"]:
             above += dock.note_lines("warning", retry["cause"], width)
+        above += dock.note_lines("accent", chat.view.progress, width)
         above += dock.queue_lines(chat.view, app.sender.overdue, width)
         above += dock.note_lines(*chat.note, width)
         above += app.completion.lines(width)
