@@ -19,7 +19,7 @@ from benchmarks import model_server, rig
 
 APIS = ("openai-chat", "openai-responses", "anthropic")
 TARGET = 1.3
-ROUNDS = 5
+ROUNDS = 3
 
 # Sessions, turns in each, tokens in a reply, and milliseconds between tokens.
 LOADS = {

@@ -29,12 +29,13 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     fields: dict[str, Any] = {
         "model": endpoint.model,
         "max_tokens": max_tokens,
-        # A cache mark of its own lets sessions share the system prompt and the tools.
-        "system": [{"type": "text", "text": request.prompt.system, **cached}],
         "messages": _messages(request.context.entries, encoded),
         "stream": True,
         **cached,
     }
+    if request.prompt.system.strip():
+        # A cache mark of its own lets sessions share the system prompt and the tools.
+        fields["system"] = [{"type": "text", "text": request.prompt.system, **cached}]
     if request.prompt.tools and endpoint.calls_tools:
         fields["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
@@ -49,12 +50,7 @@ def encode_entry(entry: Entry, content: Content, _endpoint: Endpoint) -> list[An
     """Content blocks, which `_messages` gathers into messages."""
     blocks = [{"type": "text", "text": content.text}] if content.text else []
     if entry.kind == "assistant":
-        calls = [
-            {"type": "tool_use", "id": id, "name": name, "input": orjson.Fragment(arguments)}
-            for id, name, arguments in map(
-                msgspec.structs.astuple, map(history.replayable, entry.calls)
-            )
-        ]
+        calls = [_tool_use(history.replayable(call)) for call in entry.calls]
         if content.replay:
             return history.with_calls(content.replay, "tool_use", calls)
         return [*blocks, *calls]
@@ -76,6 +72,11 @@ def _messages(entries: list[Entry], encoded: list[bytes]) -> orjson.Fragment:
             )
         ]
     )
+
+
+def _tool_use(call: ToolCall) -> dict[str, Any]:
+    arguments = orjson.Fragment(call.arguments)
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments}
 
 
 def _media_block(media: Media) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """One call of one physical model."""
 
 import re
+import string
 from collections.abc import Awaitable, Callable
 from dataclasses import replace as with_fields
+from itertools import takewhile
 
 import orjson
 from msgspec.structs import replace
@@ -23,7 +25,7 @@ WIRE_APIS = {
 
 # How servers name a part of a request when they refuse it, the most telling first.
 REFUSALS: dict[Extra, re.Pattern[str]] = {
-    "replay": re.compile(r"signature|encrypted.content|required (following|'reasoning') item"),
+    "replay": re.compile(r"signature|[Ee]ncrypted.content|required (following|'reasoning') item"),
     "summaries": re.compile(r"reasoning.summar"),
     "caching": re.compile(r"cache_control|prompt_cache_key"),
     "usage": re.compile(r"stream_options"),
@@ -43,8 +45,7 @@ async def call(
 ) -> Reply:
     """If the server refuses a part that the request can do without, ask again without it."""
     if endpoint.facts.truncates:
-        prompt_tokens = request.prompt.tokens(with_tools=endpoint.calls_tools)
-        _check_fits(request.context.tokens(prompt_tokens), endpoint)
+        _check_fits(_cautious_tokens(endpoint, request), endpoint)
     wire, asked = WIRE_APIS[endpoint.provider.api], endpoint
     body = await _body(asked, request, objects)
     while True:
@@ -80,6 +81,19 @@ def _named_in(error: ModelError, request: Request) -> list[Extra]:
     if request.effort and EFFORT_REFUSAL.search(str(error)):
         named.append(request.effort)
     return named
+
+
+def _cautious_tokens(endpoint: Endpoint, request: Request) -> int:
+    """When Ollama drops old messages its reply shows no sign, so the estimate must not be low."""
+    entries = request.context.entries
+    prompt_tokens = request.prompt.tokens(with_tools=endpoint.calls_tools)
+    tokens = request.context.tokens(prompt_tokens)
+    if len(entries) == 1:
+        return tokens
+    # Most open models spend a whole token on a digit. Earlier ones are in the server's own count.
+    uncounted = takewhile(lambda entry: not entry.usage, reversed(entries))
+    digits = sum(entry.text.count(digit) for entry in uncounted for digit in string.digits)
+    return tokens + digits * 3 // 4
 
 
 def _check_fits(tokens: int, endpoint: Endpoint) -> None:

@@ -3,7 +3,6 @@
 import math
 import re
 import time
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +16,8 @@ from anyy.models.transport import Transport, Unreachable
 
 HOSTED_WINDOW = 128_000  # a hosted provider reports an overflow, so a guess may be high
 LOOKUP_S = 5
-FRESH_S = 300  # a server of one's own can be started again with another window
-UNANSWERED_S = 30
+FRESH_S = 30  # a server of one's own can be started again with another window
+CUSTOM_FRESH_S = 600  # it may be far away, with a long list
 
 WINDOW_FIELDS = (
     "loaded_context_length",  # LM Studio
@@ -61,9 +60,9 @@ async def look_up(name: str, provider: Provider, model: str, transport: Transpor
         except Unreachable:
             raise
         except ModelError as error:
-            good_for = UNANSWERED_S if error.kind == "transient" else good_for
+            good_for = FRESH_S if error.kind == "transient" else good_for
     if facts.window and not provider.preset.is_hosted:
-        good_for = FRESH_S
+        good_for = FRESH_S if facts.truncates or provider.preset is not CUSTOM else CUSTOM_FRESH_S
     if provider.prices:
         priced = await prices.windows(provider.prices, [model])
         facts = replace(facts, window=facts.window or priced.get(model))
@@ -97,13 +96,17 @@ async def _listed_facts(provider: Provider, model: str, transport: Transport) ->
     facts = listed.get(model) or next(aliases, None)
     if facts is None:  # llama.cpp answers to any name
         return Facts(window=listed.popitem()[1].window) if len(listed) == 1 else Facts()
-    if not facts.window and provider.preset is CUSTOM:
-        with suppress(ModelError):  # it may be Ollama under another name
-            if _field(
-                await transport.fetch(provider, "/api/version", within_s=LOOKUP_S), "version"
-            ):
-                return await _ollama_facts(provider, model, transport)
+    if not facts.window and provider.preset is CUSTOM and await _is_ollama(provider, transport):
+        return await _ollama_facts(provider, model, transport)
     return facts
+
+
+async def _is_ollama(provider: Provider, transport: Transport) -> bool:
+    try:
+        page = await transport.fetch(provider, "/api/ps", within_s=LOOKUP_S)
+    except ModelError:
+        return False
+    return isinstance(_field(page, "models"), list)
 
 
 async def _ollama_facts(provider: Provider, model: str, transport: Transport) -> Facts:

@@ -69,7 +69,9 @@ class Models:
     def known_window(self, route: tuple[str, ...]) -> int | None:
         """The window that `abilities` last found, or else the configured one. Never waits."""
         known = self._known(route[0])
-        return known.window if known else self._table(route[0]).context_window
+        if known and time.monotonic() < known.good_until:
+            return known.window
+        return self._table(route[0]).context_window
 
     async def abilities(self, route: tuple[str, ...], sink: Sink) -> Abilities:
         """Those of the first model on the route that is set up."""

@@ -274,15 +274,17 @@ def ollama(model):
         if call.path == "/api/show":
             call.fail(200, {"capabilities": ["completion"]})
         elif call.path == "/api/generate":
-            model.pages["/api/ps"] = {"models": [{"name": "m:latest", "context_length": 4_096}]}
+            model.pages["/api/ps"] = {
+                "models": [{"name": "m:latest", "context_length": model.window}]
+            }
             call.fail(200, {"done": True})
         elif call.body["model"] == "m":
             call.reply("ok", usage=(4_096 if "dense" in str(call.messages[-1]) else 10, 5))
         else:
             call.fail(400)
 
-    model.script = serve
-    model.pages |= {"/v1/models": {"data": [{"id": "m:latest"}]}, "/api/version": {"version": "1"}}
+    model.script, model.window = serve, 4_096
+    model.pages |= {"/v1/models": {"data": [{"id": "m:latest"}]}, "/api/ps": {"models": []}}
     return model
 
 
@@ -299,6 +301,23 @@ def test_a_reply_to_a_request_that_ollama_cut_is_no_answer(anyy, ollama):
     point(anyy, "ollama")
     session = anyy.session(model="ollama/m")
     assert "OLLAMA_CONTEXT_LENGTH" in session.wait(session.submit("dense"))["error"]
+
+
+def test_history_is_compacted_before_ollama_would_drop_it_for_a_run_of_digits(anyy, ollama):
+    point(anyy, "ollama")
+    session = anyy.session(model="ollama/m")
+    for text in ("word " * 1_500, "1234567890" * 300):
+        assert session.wait(session.submit(text))["outcome"] == "completed"
+    assert "summary" in [entry["kind"] for entry in session.entries()]
+
+
+def test_ollama_may_come_back_with_a_larger_window(anyy, ollama, monkeypatch):
+    monkeypatch.setattr("anyy.models.catalog.FRESH_S", 0)
+    point(anyy, "ollama")
+    session = anyy.session(model="ollama/m")
+    session.wait(session.submit("hi"))
+    ollama.window = 32_000
+    assert session.wait(session.submit("word " * 8_000))["answer"] == "ok"
 
 
 def test_a_fallback_to_ollama_is_not_sent_what_it_would_cut(anyy, ollama):
