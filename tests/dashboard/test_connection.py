@@ -48,6 +48,20 @@ def test_a_message_sent_while_the_gateway_is_down_goes_when_it_is_back(anyy, tab
     expect(tab.text("Reconnecting")).to_be_hidden()
 
 
+def test_a_message_on_its_way_at_a_reload_arrives_from_any_page(tab, model):
+    tab.hold_requests()
+    tab.send("in flight")
+    tab.open()
+    assert model.next().said == ["in flight"]
+
+
+def test_keys_typed_straight_after_enter_start_a_new_message(tab, session, model):
+    model.echo()
+    tab.box.press_sequentially("one\ntwo\nthree")
+    expect(tab.replies).to_have_text(["echo: one", "echo: two"])
+    expect(tab.box).to_have_value("three")
+
+
 def test_a_refused_message_comes_back_to_the_box(tab, session):
     tab.page.locator("input[type=file]").set_input_files(NOTE | {"buffer": b"\0\1"})
     tab.send("look")

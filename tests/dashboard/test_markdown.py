@@ -42,6 +42,7 @@ same
 
 same
 """
+DOCUMENT += "\n" + "A *long* one, " * 30 + "**with `code` " * 2 + "closed late**.\n"
 DEFINITION = "\n[end]: https://example.org/end"
 HOSTILE = """\
 <script>window.ran = true</script>

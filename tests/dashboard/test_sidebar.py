@@ -94,6 +94,7 @@ def test_background_results_and_questions_are_unread_until_opened(anyy, tab, mod
     model.next().use("ask_user", question="For how many?")
     expect(tab.page).to_have_title(re.compile(r"^\(2\)"))
     tab.page.reload()
+    expect(tab.log).to_be_attached()
     expect(background).to_contain_text("2")
     expect(tab.sessions).to_have_count(1)
 

@@ -56,11 +56,18 @@ def test_an_approval_can_last_for_the_session(tab, session, model):
     expect(tab.replies).to_have_text(["done"])
 
 
+def test_a_command_that_scrolls_out_of_sight_says_how_long_it_is(tab, session, model):
+    session.submit("run")
+    model.next().use("shell", command="echo harmless" + "\n" * 40 + "touch hidden")
+    expect(tab.page.get_by_label("Approval").get_by_text("41 lines")).to_be_in_viewport()
+
+
 def test_a_question_is_answered_in_its_own_box(tab, session, model):
     session.submit("book a table")
     model.next().use("ask_user", question="For **how many**?")
     expect(tab.page.get_by_label("Question").locator("strong")).to_have_text("how many")
     answer = tab.page.get_by_role("textbox", name="Your answer")
+    expect(answer).to_be_focused()
     answer.fill("Four")
     tab.page.reload()
     answer.press("Enter")
@@ -81,7 +88,7 @@ def test_a_retry_counts_down_and_a_failure_offers_continue(anyy, tab, session, m
 
     tab.button("Continue").click()
     model.next().fail(400, {"error": {"message": "No such luck"}})
-    expect(tab.page.get_by_role("alert").first).to_contain_text("No such luck")
+    expect(tab.text("No such luck")).to_be_visible()
     tab.button("Continue").click()
     model.next().reply("at last")
     expect(tab.replies).to_have_text(["at last"])

@@ -1,7 +1,7 @@
-// Markdown blocks as elements. A list, table or code block that grows keeps what it has drawn.
+// Markdown blocks as elements. One that grows keeps what it has drawn.
 
 import { CodeBlock } from "./code-block.js";
-import { marked } from "./dialect.js";
+import { TOKENS_A_SPAN, marked } from "./dialect.js";
 import { sanitize } from "./sanitize.js";
 
 /** `drawn` are the last blocks of `parent`. Returns a `{token, element}` for each token. */
@@ -28,20 +28,28 @@ function elementsOf(tokens) {
 function grow({ token: old, element }, token) {
   if (old.raw === token.raw) return true;
   const same = (...fields) => fields.every((field) => old[field] === token[field]);
+  const drawFrom = (index, parts) =>
+    elementsOf([{ ...token, [parts]: token[parts].slice(index) }])[0];
   if (old.type === "code" && same("type", "lang")) {
     element.show(token.text);
+  } else if (old.type === "paragraph" && same("type")) {
+    const kept = Math.floor(firstChange(old.tokens, token.tokens) / TOKENS_A_SPAN);
+    replaceFrom(kept, element, drawFrom(kept * TOKENS_A_SPAN, "tokens"));
   } else if (old.type === "list" && same("type", "ordered", "start", "loose")) {
-    const kept = Math.min(old.items.length, token.items.length) - 1;
-    const [list] = elementsOf([{ ...token, items: token.items.slice(kept) }]);
-    replaceFrom(kept, element, list);
+    const kept = firstChange(old.items, token.items);
+    replaceFrom(kept, element, drawFrom(kept, "items"));
   } else if (old.type === "table" && same("type") && old.rows.length && token.rows.length) {
     const kept = Math.min(old.rows.length, token.rows.length) - 1;
-    const [table] = elementsOf([{ ...token, rows: token.rows.slice(kept) }]);
-    replaceFrom(kept, element.tBodies[0], table.tBodies[0]);
+    replaceFrom(kept, element.tBodies[0], drawFrom(kept, "rows").tBodies[0]);
   } else {
     return false;
   }
   return true;
+}
+
+function firstChange(before, after) {
+  const index = before.findIndex((token, at) => token.raw !== after[at]?.raw);
+  return index < 0 ? before.length : index;
 }
 
 function replaceFrom(index, container, source) {

@@ -1,7 +1,7 @@
 // The open session: a snapshot, and the events that follow it.
 
 import { call } from "./gateway.js";
-import { change, redraw } from "./redraw.js";
+import { change, redraw, redrawNow } from "./redraw.js";
 import { keyAfter, rowsOf } from "./rows.js";
 import { complain, complainUnlessOffline, tell } from "./toast.js";
 
@@ -78,9 +78,7 @@ export class Conversation {
         this.#streamed = { text: "", thinking: "" };
         break;
       case "entry":
-        if (event.entry.kind === "assistant") this.#streamed = { text: "", thinking: "" };
-        if (event.entry.kind === "tool_result") this.output.delete(event.entry.call_id);
-        this.#setEntries([...this.#entries, event.entry]);
+        this.#append(event.entry);
         break;
       case "state":
         this.#setSession(event.session);
@@ -140,6 +138,15 @@ export class Conversation {
     this.#setEntries([...entries, ...this.#entries]);
     change(this, { cursor: next_cursor });
     return true;
+  }
+
+  #append(entry) {
+    if (entry.kind === "assistant") {
+      redrawNow(); // as a streaming reply, which is drawn a part at a time
+      this.#streamed = { text: "", thinking: "" };
+    }
+    this.output.delete(entry.call_id);
+    this.#setEntries([...this.#entries, entry]);
   }
 
   #setEntries(entries) {

@@ -2,14 +2,23 @@
 
 import { discard, keep, uploads } from "./files.js";
 import { call, whenOpen } from "./gateway.js";
-import { redraw } from "./redraw.js";
+import { redraw, redrawNow } from "./redraw.js";
 import { complain, tell } from "./toast.js";
+
+const PREFIX = "draft ";
 
 const drafts = new Map();
 
 export function draftOf(sessionId) {
   if (!drafts.has(sessionId)) drafts.set(sessionId, new Draft(sessionId));
   return drafts.get(sessionId);
+}
+
+/** Messages that were on their way at a reload go on, whichever session is open. */
+export function resumeSending() {
+  for (const name of Object.keys(sessionStorage)) {
+    if (name.startsWith(PREFIX)) draftOf(name.slice(PREFIX.length));
+  }
 }
 
 export function isBlank({ text, files }) {
@@ -60,6 +69,7 @@ class Draft {
 
   clear() {
     this.write(this, { message: { text: "", files: [] } });
+    redrawNow();
   }
 
   send() {
@@ -106,7 +116,7 @@ class Draft {
   }
 
   get #name() {
-    return `draft ${this.#sessionId}`;
+    return PREFIX + this.#sessionId;
   }
 
   #store() {

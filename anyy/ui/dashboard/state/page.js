@@ -2,7 +2,7 @@
 
 import { Conversation } from "./conversation.js";
 import { on } from "./gateway.js";
-import { change } from "./redraw.js";
+import { change, redrawNow } from "./redraw.js";
 
 /** `name` is new, session or usage. `visit` counts the moves. `tab` is a session kind. */
 export const page = { name: "new", conversation: null, visit: 0, tab: "chat", hasDrawer: false };
@@ -40,5 +40,6 @@ function arrive() {
   }
   page.conversation?.seek(new URLSearchParams(location.search).get("entry"));
   const name = sessionId ? "session" : section || "new";
-  change(page, { name, visit: page.visit + 1, hasDrawer: false });
+  Object.assign(page, { name, visit: page.visit + 1, hasDrawer: false });
+  redrawNow();
 }

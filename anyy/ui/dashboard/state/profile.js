@@ -6,7 +6,7 @@ import { go, sessionPath } from "./page.js";
 import { change } from "./redraw.js";
 import { complain, complainUnlessOffline } from "./toast.js";
 
-export const profile = { name: "", model: "", problems: [], roles: [] };
+export const profile = { name: "", model: "", problems: [], notices: [], roles: [] };
 
 /** A null takes the profile's default. */
 export const choice = { role: "default", model: null, effort: null };
@@ -17,8 +17,8 @@ on("open", readProfile);
 
 export function readProfile() {
   return Promise.all([call("gateway.status"), call("role.list")]).then(
-    ([{ profile: name, model, problems }, { roles }]) =>
-      change(profile, { name, model, problems, roles }),
+    ([{ profile: name, model, problems, notices = [] }, { roles }]) =>
+      change(profile, { name, model, problems, notices, roles }),
     complainUnlessOffline,
   );
 }

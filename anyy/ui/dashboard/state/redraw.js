@@ -1,24 +1,29 @@
 // State is plain objects. Whoever changes one calls redraw(), and the page follows in one frame.
 
+const WITHOUT_FRAMES_MS = 500; // a hidden tab gets none, but its title still counts unread results
+
 let draw;
 let nextFrame = null;
 
 export function drawWith(drawing) {
   draw = drawing;
-  redraw();
 }
 
 /** Resolves once the page shows the current state. */
 export function redraw() {
-  nextFrame ??= new Promise((drawn) => {
-    // A hidden tab gets no frames, but its title still counts unread results.
-    (document.hidden ? setTimeout : requestAnimationFrame)(() => {
-      nextFrame = null;
-      draw();
-      drawn();
-    });
+  nextFrame ??= new Promise((due) => {
+    requestAnimationFrame(due);
+    setTimeout(due, WITHOUT_FRAMES_MS);
+  }).then(() => {
+    nextFrame = null;
+    draw();
   });
   return nextFrame;
+}
+
+/** For when the next key press or event must find the page current. */
+export function redrawNow() {
+  draw();
 }
 
 export function change(state, fields) {

@@ -1,8 +1,9 @@
 // The message box, and the ways in which files get into a message.
 
 import { attachmentList } from "./attachments.js";
+import { focusComposer } from "./focus.js";
 import { icon, iconButton } from "./icons.js";
-import { focusComposer, onKeys } from "./keys.js";
+import { onKeys } from "./keys.js";
 import { html, live, nothing } from "./lit.js";
 
 let attachDropped = null;

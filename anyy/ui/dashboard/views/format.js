@@ -11,6 +11,7 @@ export function count(number) {
 }
 
 export function dollars(amount) {
+  if (amount > 0 && amount < 0.001) return "<$0.001";
   return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 }
 

@@ -1,10 +1,9 @@
-// Keys that work everywhere, and the rules that all text boxes share.
+// Keys that work everywhere, and the rules that text boxes and buttons share.
 
 import { page } from "../state/page.js";
-import { change } from "../state/redraw.js";
+import { closeDrawer, openDrawer, touchScreen } from "./focus.js";
 
 const IME_KEY_CODE = 229; // Safari ends a composition before it sends the key that ended it
-const touchScreen = matchMedia("(pointer: coarse)");
 
 export function listenForKeys() {
   addEventListener("keydown", leaveToInputMethod, { capture: true });
@@ -30,24 +29,9 @@ export function onKeys({ enter, escape }) {
   };
 }
 
-export function focusOn(selector) {
-  document.querySelector(selector)?.focus();
-}
-
-/** Not on a touch screen, where its keyboard would cover the conversation. */
-export function focusComposer() {
-  if (!touchScreen.matches) focusOn("#message");
-}
-
-export async function openDrawer(focused) {
-  const isHidden = document.querySelector("#menu").checkVisibility();
-  await change(page, { hasDrawer: isHidden });
-  focusOn(focused);
-}
-
-export async function closeDrawer() {
-  await change(page, { hasDrawer: false });
-  focusOn("#menu");
+/** For a button that goes when it is pressed: a double click's second half would hit the next. */
+export function onSingleClick(action) {
+  return (click) => click.detail < 2 && action();
 }
 
 function leaveToInputMethod(event) {

@@ -90,7 +90,7 @@ function contents({ model, effort }) {
               <input
                 type="radio"
                 name="effort"
-                .checked=${level === effort}
+                .checked=${live(level === effort)}
                 @change=${() => picker.choose({ effort: level }).catch(showProblem)}
               />${level ?? "default"}
             </label>`,

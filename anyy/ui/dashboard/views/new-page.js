@@ -5,7 +5,7 @@ import { choice, profile, startSession } from "../state/profile.js";
 import { change } from "../state/redraw.js";
 import { composer } from "./composer.js";
 import { LOGO } from "./icons.js";
-import { html, live } from "./lit.js";
+import { html, live, nothing } from "./lit.js";
 import { modelButton } from "./model-picker.js";
 import { notice } from "./notice.js";
 import { topBar } from "./top-bar.js";
@@ -18,6 +18,7 @@ export function newPage() {
       <h1>What shall we work on?</h1>
       <div class="dock">
         ${profile.problems.map((problem) => notice("error", problem))}
+        ${choice.model ? nothing : profile.notices.map((text) => notice("info", text))}
         ${composer(draftOf("new"), {
           placeholder: "Message anyy",
           send: startSession,

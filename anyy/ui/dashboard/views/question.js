@@ -2,18 +2,30 @@
 
 import { complain } from "../state/toast.js";
 import { diff } from "./diff.js";
+import { focusComposer, focusOn } from "./focus.js";
 import { exact } from "./format.js";
 import { icon } from "./icons.js";
-import { focusComposer, onKeys } from "./keys.js";
+import { onKeys, onSingleClick } from "./keys.js";
 import { guard, html, keyed, live, nothing } from "./lit.js";
 import { withCommands } from "./notice.js";
+
+const SHORT_DETAIL = { lines: 4, characters: 160 };
+
+let lastShown = null;
 
 export function question(conversation, draft) {
   const asked = conversation.session.question;
   if (!asked) return nothing;
   const { question_id } = asked;
+  if (lastShown !== question_id) {
+    lastShown = question_id;
+    // An answer typed into the message box would only wait behind its question.
+    if (document.activeElement.id === "message" && draft.isBlank) {
+      queueMicrotask(() => focusOn("#answer"));
+    }
+  }
   const reply = {
-    text: draft.answer.question_id === question_id ? draft.answer.text : "",
+    typed: () => (draft.answer.question_id === question_id ? draft.answer.text : ""),
     write: ({ target }) => draft.write(draft.answer, { question_id, text: target.value }),
     send: (answer) =>
       conversation
@@ -25,29 +37,28 @@ export function question(conversation, draft) {
   return keyed(question_id, (asked.kind === "approval" ? approval : clarification)(asked, reply));
 }
 
-function clarification(asked, { text, write, send }) {
-  const answer = () => text.trim() && send({ text });
-  const answerTyped = ({ target: { value } }) => value.trim() && send({ text: value });
+function clarification(asked, { typed, write, send }) {
+  const answer = () => typed().trim() && send({ text: typed() });
   return html`<section class="question" aria-label="Question">
     <header>${icon("question")}<anyy-markdown .text=${asked.text}></anyy-markdown></header>
     <div class="choices">
       <textarea
+        id="answer"
         rows="1"
         dir="auto"
         aria-label="Your answer"
         placeholder="Your answer"
-        .value=${live(text)}
+        .value=${live(typed())}
         @input=${write}
-        @keydown=${onKeys({ enter: answerTyped })}
+        @keydown=${onKeys({ enter: answer, escape: typed() && focusComposer })}
       ></textarea>
-      <button class="primary" ?disabled=${!text.trim()} @click=${answer}>Answer</button>
+      <button class="primary" ?disabled=${!typed().trim()} @click=${answer}>Answer</button>
     </div>
   </section>`;
 }
 
-function approval({ title, detail, format, grant }, { text, write, send }) {
-  // The second click of a double click could land on the next question.
-  const approve = (scope) => (click) => click.detail < 2 && send({ approve: true, scope });
+function approval({ title, detail, format, grant }, { typed, write, send }) {
+  const approve = (scope) => onSingleClick(() => send({ approve: true, scope }));
   const shown = () =>
     format === "diff"
       ? diff(detail)
@@ -56,16 +67,17 @@ function approval({ title, detail, format, grant }, { text, write, send }) {
     <header>
       ${icon("shield")}
       <h2>${withCommands(exact(title))}</h2>
+      ${extent(detail)}
     </header>
     ${detail ? guard([detail], shown) : nothing}
     <div class="choices">
       <input
         aria-label="Reason for denying"
         placeholder="Reason, if you deny"
-        .value=${live(text)}
+        .value=${live(typed())}
         @input=${write}
       />
-      <button @click=${() => send({ approve: false, reason: text })}>Deny</button>
+      <button @click=${onSingleClick(() => send({ approve: false, reason: typed() }))}>Deny</button>
       <button class="primary" @click=${approve("once")}>Approve</button>
     </div>
     ${
@@ -78,4 +90,13 @@ function approval({ title, detail, format, grant }, { text, write, send }) {
         : nothing
     }
   </section>`;
+}
+
+// Scroll bars may be hidden, and blank lines could push the rest of a command out of sight.
+function extent(detail) {
+  const lines = detail.trimEnd().split("\n").length;
+  if (lines <= SHORT_DETAIL.lines && detail.length <= SHORT_DETAIL.characters) return nothing;
+  return html`<span class="tag"
+    >${lines > SHORT_DETAIL.lines ? `${lines} lines` : `${detail.length} characters`}</span
+  >`;
 }

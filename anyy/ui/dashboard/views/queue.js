@@ -5,8 +5,9 @@ import { gateway } from "../state/gateway.js";
 import { beginEdit, endEdit, findWaiting, saveEdit, sendEditAsNew } from "../state/queue.js";
 import { attachmentList } from "./attachments.js";
 import { attachButton, messageBox } from "./composer.js";
+import { focusComposer, focusOn } from "./focus.js";
 import { icon, spinner } from "./icons.js";
-import { focusComposer, focusOn } from "./keys.js";
+import { onSingleClick } from "./keys.js";
 import { html, nothing, repeat } from "./lit.js";
 import { notice } from "./notice.js";
 
@@ -49,7 +50,11 @@ function followUp(conversation, draft, input) {
   return html`<li class=${draft.edit?.submission_id === idOf(input) ? "editing" : ""}>
     ${icon("clock")} ${preview(input.text, input.attachments)}
     <div class="actions">
-      <button class="quiet steer" title="Have it read at the next step" @click=${steer}>
+      <button
+        class="quiet steer"
+        title="Have it read at the next step"
+        @click=${onSingleClick(steer)}
+      >
         ${icon("steer")}Steer
       </button>
       ${editAndDelete(conversation, draft, input)}
@@ -82,7 +87,7 @@ function editAndDelete(conversation, draft, input) {
     >
       ${icon("edit")}<span class="wide">Edit</span>
     </button>
-    <button class="quiet" aria-label="Delete" @click=${remove}>
+    <button class="quiet" aria-label="Delete" @click=${onSingleClick(remove)}>
       ${icon("trash")}<span class="wide">Delete</span>
     </button>`;
 }

@@ -9,15 +9,12 @@ class Scroller extends HTMLElement {
   #anchor = null;
   #anchorTop = 0;
   #lastTop = 0;
+  #unfolded = null;
 
   constructor() {
     super();
     this.addEventListener("scroll", () => this.#scrolled());
-    // What the reader unfolds should open downwards, not push the page up.
-    this.addEventListener(
-      "click",
-      ({ target }) => target.closest("summary") && this.#follow(false),
-    );
+    this.addEventListener("click", ({ target }) => (this.#unfolded = target.closest("summary")));
   }
 
   connectedCallback() {
@@ -40,6 +37,7 @@ class Scroller extends HTMLElement {
   }
 
   toEnd() {
+    this.#unfolded = null;
     this.#follow(true);
     this.#resized();
   }
@@ -62,9 +60,21 @@ class Scroller extends HTMLElement {
   #resized() {
     if (this.hasAttribute("following")) this.scrollTop = this.scrollHeight;
     else if (this.#anchor?.isConnected) this.scrollTop += this.#anchor.offsetTop - this.#anchorTop;
+    this.#keepUnfoldedInView();
     if (this.#fromEnd < 2) this.#follow(true);
     this.#remember();
     this.#askForMore();
+  }
+
+  #keepUnfoldedInView() {
+    if (
+      this.#unfolded?.isConnected &&
+      this.#unfolded.getBoundingClientRect().top < this.getBoundingClientRect().top
+    ) {
+      this.#unfolded.scrollIntoView();
+      this.#follow(false);
+    }
+    this.#unfolded = null;
   }
 
   // A result whose call is not loaded is no anchor, because it will join that call's row.

@@ -8,9 +8,10 @@ import { search, searchFor } from "../state/search.js";
 import { lists, unread } from "../state/sessions.js";
 import { nextTheme, theme } from "../state/theme.js";
 import { complainUnlessOffline } from "../state/toast.js";
+import { focusComposer, focusOn } from "./focus.js";
 import { period, titleOf } from "./format.js";
 import { LOGO, icon, iconButton, spinner } from "./icons.js";
-import { focusComposer, focusOn, onKeys } from "./keys.js";
+import { onKeys } from "./keys.js";
 import { guard, html, live, nothing, repeat } from "./lit.js";
 import { searchResults } from "./search-results.js";
 

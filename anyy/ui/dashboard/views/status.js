@@ -1,8 +1,8 @@
 // How the session stands: what it is doing, what went wrong, and how to go on.
 
 import { redraw } from "../state/redraw.js";
+import { focusComposer } from "./focus.js";
 import { icon, spinner } from "./icons.js";
-import { focusComposer } from "./keys.js";
 import { html, nothing } from "./lit.js";
 import { notice } from "./notice.js";
 

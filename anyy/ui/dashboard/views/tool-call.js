@@ -37,7 +37,8 @@ export function toolCall({ key, call, result }, { session, output, folds }) {
       : html`${argumentList(given)}
         ${result?.text ? html`<pre class="output" tabindex="0">${withoutColours(result.text)}</pre>` : nothing}
         ${attachmentList(result?.attachments)}`;
-  return html`${fold(folds, key, heading, body, Boolean(result?.diff))}
+  const startsOpen = Boolean(result && (result.diff || call.name === "ask_user"));
+  return html`${fold(folds, key, heading, body, startsOpen)}
   ${liveOutput ? html`<div class="live-output"><pre>${withoutColours(liveOutput)}</pre></div>` : nothing}`;
 }
 

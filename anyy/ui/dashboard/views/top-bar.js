@@ -1,11 +1,14 @@
-// The strip above every page, and the word that the connection is down.
+// The strip above every page, and under it the word of what does not work.
 
 import { gateway } from "../state/gateway.js";
 import { profile } from "../state/profile.js";
+import { change } from "../state/redraw.js";
 import { unread } from "../state/sessions.js";
-import { icon, spinner } from "./icons.js";
-import { openDrawer } from "./keys.js";
+import { toast } from "../state/toast.js";
+import { openDrawer } from "./focus.js";
+import { icon, iconButton, spinner } from "./icons.js";
 import { html, nothing } from "./lit.js";
+import { withCommands } from "./notice.js";
 
 export function topBar(content = nothing) {
   return html`<header class="top-bar">
@@ -19,7 +22,16 @@ export function topBar(content = nothing) {
       </button>
       ${content}
     </header>
-    <div role="status">${gateway.status === "offline" ? offline() : nothing}</div>`;
+    <div role="status">${gateway.status === "offline" ? offline() : nothing}</div>
+    <div class="toasts" role="alert">${toast.text ? toastBox() : nothing}</div>`;
+}
+
+function toastBox() {
+  return html`<div class="toast">
+    ${icon("alert")}
+    <p>${withCommands(toast.text)}</p>
+    ${iconButton("close", "Dismiss", () => change(toast, { text: "" }))}
+  </div>`;
 }
 
 function offline() {

@@ -73,13 +73,16 @@ function drawRow(row, conversation) {
   </div>`;
 }
 
+// The instructions that `/skill` adds to a message are folded, and so is the end of a long one.
 function userMessage({ key, entry: { text, attachments } }, { folds }) {
-  const isLong = text.length > LONG_MESSAGE;
-  const rest = () => html`<div class="bubble" dir="auto">${text.slice(LONG_MESSAGE)}</div>`;
+  const skillAt = text.startsWith("/") ? text.indexOf("\n\n<skill ") : -1;
+  const shown = text.slice(0, skillAt < 0 ? LONG_MESSAGE : skillAt);
+  const more = skillAt < 0 ? `${count(text.length - shown.length)} more characters` : "The skill";
+  const rest = () => html`<div class="bubble" dir="auto">${text.slice(shown.length).trim()}</div>`;
   return html`<h2 class="spoken">You</h2>
     ${attachmentList(attachments)}
-    ${text ? html`<div class="bubble" dir="auto">${text.slice(0, LONG_MESSAGE)}</div>` : nothing}
-    ${isLong ? fold(folds, key, `${count(text.length - LONG_MESSAGE)} more characters`, rest) : nothing}`;
+    ${text ? html`<div class="bubble" dir="auto">${shown}</div>` : nothing}
+    ${shown === text ? nothing : fold(folds, key, more, rest)}`;
 }
 
 function reply({ key, entry, isStreaming = false }, { folds }) {

@@ -64,7 +64,7 @@ function report(rows) {
   const figures = {
     Cost: costText(total),
     Tokens: count(total.input + total.output),
-    Replies: count(total.replies),
+    Replies: total.replies.toLocaleString("en"),
     "Input from cache": `${Math.round((100 * total.cached) / (total.input || 1))}%`,
   };
   return html`<dl class="figures">
@@ -115,7 +115,7 @@ function table(models) {
         (each, index) =>
           html`<tr>
             <th scope="row"><span class="swatch ${seriesClass(index)}"></span>${each.model}</th>
-            <td class="wide">${count(each.replies)}</td>
+            <td class="wide">${each.replies.toLocaleString("en")}</td>
             <td>${count(each.input)}</td>
             <td class="wide">${count(each.cached)}</td>
             <td>${count(each.output)}</td>
