@@ -122,7 +122,7 @@ class Driver:
         accepted = await self.client.send(calls.submit(session_id, prompt))
         result = await self.client.send(calls.wait(accepted["submission_id"]))
         if not result["answer"] == heard.text == expected:
-            raise AssertionError(f"wrong reply: {result}, streamed {heard.text[:80]!r}")
+            raise AssertionError(f"wrong reply: {str(result)[:400]}, streamed {heard.text[:80]!r}")
         return heard.first_token_at - started
 
     def hear(self, event: Event) -> None:

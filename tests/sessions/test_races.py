@@ -1,7 +1,10 @@
 """Both orders of each race. The first event's commit is held until the second has arrived."""
 
+import queue
+
 import pytest
 
+from anyy.client import calls
 from anyy.conversation.errors import Conflict
 from tests.support.gates import next_commit_held
 
@@ -115,3 +118,19 @@ def test_nothing_is_said_or_started_before_the_commit(anyy, session, model):
         assert model.calls == []
     assert pending()["submission_id"]
     assert model.next().said == ["hello"]
+
+
+def test_a_result_on_disk_does_not_overtake_the_events_before_it(anyy, busy):
+    follower, store = busy.follow(), anyy.gateway.services.store
+    resolve, committed = store._resolve, queue.Queue()
+    store._resolve = committed.put
+    busy.call.reply("answer")
+    outcomes = committed.get(timeout=20)
+    del store._resolve
+
+    waiting = follower.client.begin(calls.wait(busy.first))
+    for _ in range(2):
+        follower.client.call("gateway.status")
+    assert waiting.reply is None
+    store._loop.call_soon_threadsafe(resolve, outcomes)
+    assert follower.client.result(waiting)["answer"] == "answer"

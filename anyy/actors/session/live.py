@@ -124,10 +124,11 @@ class Live:
         effects, self._effects = self._effects, []
         if not change.is_empty:
             store = self.services.store
-            self._is_committing = True
-            await store.write(changes.commit, self.state, change, store.objects)
-            self._is_committing = False
-            self._publish(change)
+            with self.services.results.deciding(change.decided):
+                self._is_committing = True
+                await store.write(changes.commit, self.state, change, store.objects)
+                self._is_committing = False
+                self._publish(change)
         for effect in effects:
             effect()
         return not change.is_empty
@@ -156,7 +157,6 @@ class Live:
             for entry_id, label in change.labels.items():
                 feeds.publish(session_id, "label", entry_id=str(entry_id), label=label)
         feeds.publish_state(session_id, self.view)
-        self.services.results.announce(change.decided)
 
     # The queue
 

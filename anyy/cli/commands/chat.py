@@ -6,6 +6,7 @@ import orjson
 
 from anyy.cli import options
 from anyy.cli.chatting import Chat, Opening, read_piped_text
+from anyy.cli.setting_up import offer_setup
 from anyy.client import Client
 from anyy.client.uploads import read_attachment
 from anyy.conversation.errors import AnyyError
@@ -73,6 +74,8 @@ def command(
             raise click.UsageError("There is nothing to send. Give TEXT, or pipe it in.")
         attachments = [read_attachment(path) for path in attach]
         with Chat(Client(paths), as_json=as_json, timeout=timeout) as chat:
+            if not (session or model or as_json):
+                offer_setup(paths)
             chat.open(opening)
             if approve or deny:
                 sys.exit(chat.exchange(chat.decision(approve=approve, reason=text, scope=scope)))
