@@ -1,5 +1,6 @@
 """Who may connect."""
 
+import asyncio
 import hmac
 import re
 from http import HTTPStatus
@@ -9,7 +10,7 @@ from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request, Response
 
 from anyy.conversation.errors import Failed
-from anyy.gateway import pages
+from anyy.gateway import pages, peers
 from anyy.gateway.browsers import Browsers
 from anyy.gateway.methods import Gateway
 
@@ -50,13 +51,15 @@ def _has_token(gateway: Gateway, request: Request) -> bool:
 
 async def _sell_ticket(browsers: Browsers, socket: ServerConnection, request: Request) -> Response:
     """A code is used up even by a browser that is signed in, which keeps its credential."""
-    credential = _header(request, "Anyy-Credential")
-    if browsers.codes.redeem(_header(request, "Anyy-Code")) and not browsers.find(credential):
+    code, credential = _header(request, "Anyy-Code"), _header(request, "Anyy-Credential")
+    ports = socket.remote_address[1], socket.local_address[1]
+    other_user = await asyncio.to_thread(peers.other_user, *ports)
+    if browsers.accepts(code, other_user) and not browsers.find(credential, other_user):
         try:
-            credential = await browsers.sign_in(_header(request, "User-Agent"))
+            credential = await browsers.sign_in(_header(request, "User-Agent"), other_user)
         except Failed as error:
             return socket.respond(HTTPStatus.INSUFFICIENT_STORAGE, f"{error}\n")
-    browser = browsers.find(credential)
+    browser = browsers.find(credential, other_user)
     if browser is None:
         return socket.respond(HTTPStatus.UNAUTHORIZED, "Run `anyy dashboard` to sign in.\n")
     granted = {

@@ -11,7 +11,7 @@ import logging
 import secrets
 import time
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -27,6 +27,7 @@ TICKET_LIFE_S = 30
 NAME_CHARACTERS = 200
 
 T = TypeVar("T")
+Audience = Literal["anyone", "same_user"]
 
 
 class Browser(msgspec.Struct, frozen=True):
@@ -34,6 +35,7 @@ class Browser(msgspec.Struct, frozen=True):
     digest: str  # of the credential, so that the file lets nobody in
     user_agent: str
     signed_in_at: float
+    other_user: int | None = None  # the account that it runs under, if not the gateway's
 
 
 class OneTime(Generic[T]):
@@ -59,22 +61,30 @@ class OneTime(Generic[T]):
 
 class Browsers:
     def __init__(self, path: Path) -> None:
-        self.codes = OneTime[bool](CODE_LIFE_S)
+        self.codes = OneTime[Audience](CODE_LIFE_S)
         self.tickets = OneTime[Browser](TICKET_LIFE_S)
         self.signed_in = _load(path)
         self.sockets: WeakKeyDictionary[ServerConnection, Browser] = WeakKeyDictionary()
         self._path = path
         self._changing = asyncio.Lock()
 
-    def find(self, credential: str) -> Browser | None:
+    def find(self, credential: str, other_user: int | None) -> Browser | None:
+        """Another user could collect a credential by taking the port while the gateway is down."""
         digest = _digest(credential)
-        return next((each for each in self.signed_in if each.digest == digest), None)
+        for browser in self.signed_in:
+            if browser.digest == digest and other_user in (None, browser.other_user):
+                return browser
+        return None
 
-    async def sign_in(self, user_agent: str) -> str:
+    def accepts(self, code: str, other_user: int | None) -> bool:
+        audience = self.codes.redeem(code)
+        return audience == "anyone" or (audience == "same_user" and other_user is None)
+
+    async def sign_in(self, user_agent: str, other_user: int | None) -> str:
         """Returns the new browser's credential."""
         credential = secrets.token_urlsafe(32)
         name = user_agent.encode(errors="replace").decode()[:NAME_CHARACTERS]
-        browser = Browser(secrets.token_hex(4), _digest(credential), name, time.time())
+        browser = Browser(secrets.token_hex(4), _digest(credential), name, time.time(), other_user)
         async with self._changing:
             await self._keep([*self.signed_in, browser])
         return credential

@@ -1,8 +1,11 @@
 import http.client
 import json
+import os
 import re
 import socket
 import socketserver
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager, suppress
 
@@ -15,6 +18,13 @@ from anyy.gateway import browsers, pages
 from tests.support.harness import eventually
 
 SIGNED_OUT = "Sign in from your terminal"
+AS_NOBODY = """
+import encodings.idna, http.client, os, sys
+os.setuid(65534)
+connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+connection.request("GET", "/ticket", headers={sys.argv[2]: sys.argv[3]})
+print(connection.getresponse().read().decode())
+"""
 
 
 def get(anyy, path, **headers):
@@ -24,8 +34,8 @@ def get(anyy, path, **headers):
     return response.status, response.headers, response.read()
 
 
-def new_code(anyy):
-    return anyy.rpc("dashboard.link")["url"].partition("#code=")[2]
+def new_code(anyy, **options):
+    return anyy.rpc("dashboard.link", **options)["url"].partition("#code=")[2]
 
 
 def sign_in(anyy):
@@ -136,6 +146,19 @@ def test_a_ticket_opens_one_socket_from_the_same_origin(anyy):
     assert handshake(anyy, granted["ticket"], origin="http://127.0.0.1:1") == 403
     assert handshake(anyy, granted["ticket"]) == 101
     assert handshake(anyy, granted["ticket"]) == 401
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid(), reason="needs to change its user")
+def test_other_users_get_in_only_with_a_printed_link(anyy):
+    def as_nobody(header, secret):
+        command = [sys.executable, "-c", AS_NOBODY, str(anyy.gateway.port), header, secret]
+        return subprocess.check_output(command, text=True)
+
+    assert "sign in" in as_nobody("Anyy-Credential", sign_in(anyy)["credential"])
+    assert "sign in" in as_nobody("Anyy-Code", new_code(anyy, same_user=True))
+    assert get(anyy, "/ticket", Anyy_Code=new_code(anyy, same_user=True))[0] == 200
+    credential = json.loads(as_nobody("Anyy-Code", new_code(anyy)))["credential"]
+    assert "ticket" in as_nobody("Anyy-Credential", credential)
 
 
 def test_revoking_voids_tickets_and_unused_links(anyy):

@@ -124,16 +124,18 @@ def test_the_picker_sets_model_and_effort_from_the_keyboard(tab, session, model)
     assert session.exchange("hello").body["model"] == "large"
 
 
-def test_context_and_usage_are_shown(anyy, tab, session):
-    anyy.configure(provider="context_window = 100000")
+def test_context_cost_and_usage_are_shown(anyy, tab, session):
+    anyy.configure(provider='context_window = 100000\nprices = "openai"')
+    session.rpc("model.set", model="test/gpt-4o")
     session.exchange("one", usage=(24_900, 100))
     expect(tab.page.get_by_role("meter")).to_have_attribute("aria-valuenow", "25")
+    expect(tab.page.get_by_title("Cost of")).to_have_text(f"${session.get()['cost']:.3f}")
     session.rpc("model.set", model="test/other")
     session.exchange("two", usage=(49_000, 1_000))
 
     tab.page.get_by_role("link", name="Usage").click()
-    expect(tab.page.get_by_role("rowheader")).to_have_text(["test/other", "test/m"])
-    small = tab.page.get_by_role("img", name="test/m: 25K").bounding_box()
+    expect(tab.page.get_by_role("rowheader")).to_have_text(["test/other", "test/gpt-4o"])
+    small = tab.page.get_by_role("img", name="test/gpt-4o: 25K").bounding_box()
     large = tab.page.get_by_role("img", name="test/other: 50K").bounding_box()
     assert round(large["height"] / small["height"], 1) == 2
 

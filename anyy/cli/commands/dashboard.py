@@ -17,7 +17,8 @@ def command(context: click.Context, print_url: bool) -> None:
     if context.invoked_subcommand:
         return
     with launch.connect(context.obj) as client:
-        link = client.call("dashboard.link")
+        # Other users of the machine can read the browser's command line.
+        link = client.call("dashboard.link", same_user=not print_url)
     if print_url:
         click.echo(link["url"])
     elif _has_screen() and webbrowser.open(link["url"]):

@@ -12,6 +12,10 @@ from anyy.gateway.listening import LOOPBACK
 from anyy.gateway.methods import Gateway, method
 
 
+class Link(Parameters, frozen=True):
+    same_user: bool = False
+
+
 class Revoke(Parameters, frozen=True):
     browser_id: Id | None = None
     all: bool = False
@@ -22,9 +26,10 @@ def prepare(gateway: Gateway) -> None:
 
 
 @method("dashboard.link", "{url, expires_in_s}")
-async def link(connection: Connection, params: Parameters) -> Any:
-    """The dashboard's address, with a short-lived code that signs one browser in."""
-    code = _browsers(connection).codes.issue(True)
+async def link(connection: Connection, params: Link) -> Any:
+    """The dashboard's address, with a short-lived code that signs one browser in. With `same_user`,
+    on Linux, no other user of the machine can use it."""
+    code = _browsers(connection).codes.issue("same_user" if params.same_user else "anyone")
     url = f"http://{LOOPBACK}:{connection.gateway.port}/#code={code}"
     return {"url": url, "expires_in_s": CODE_LIFE_S}
 

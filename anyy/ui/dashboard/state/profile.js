@@ -17,7 +17,7 @@ on("open", readProfile);
 
 export function readProfile() {
   return Promise.all([call("gateway.status"), call("role.list")]).then(
-    ([{ profile: name, model, problems, notices = [] }, { roles }]) =>
+    ([{ profile: name, model, problems, notices }, { roles }]) =>
       change(profile, { name, model, problems, notices, roles }),
     complainUnlessOffline,
   );
