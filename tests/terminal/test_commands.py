@@ -87,8 +87,9 @@ def test_the_tree_returns_a_message_and_keeps_its_branch(terminal, session, mode
 
 def test_approvals_need_a_deliberate_answer(terminal, model, session, profile):
     terminal.send("go")
-    model.next().use("write", path="a.txt", content="new line\n")
-    terminal.shows("+new line", "Allow once").type(ENTER).shows("Choose an answer first")
+    model.next().use("write", path="a.txt", content="new line\n" * 30)
+    terminal.shows("+new line", "Allow once", "Scroll to read all")
+    terminal.type(ENTER).shows("Choose an answer first")
     terminal.send("yes please").shows("steering   yes please")
     assert session.get()["status"] == "needs_input"
     terminal.send("n too early")

@@ -5,6 +5,7 @@ import signal
 import time
 
 from anyy.client.wire import find_gateway
+from anyy.gateway.connection import Connection
 from tests.terminal.emulator import ALT_ENTER, ALT_UP, ENTER, ESC, UP, ctrl
 
 
@@ -88,6 +89,24 @@ def test_nothing_is_lost_or_doubled_while_the_gateway_hangs(profile, model, laun
     terminal.holds("waits").hides("sending")
     sent = session.waiting() + [text for _, text in session.transcript()]
     assert sorted(sent) == ["go", "unconfirmed"]
+
+
+def test_a_lost_confirmation_doubles_and_loses_nothing(terminal, model, session, monkeypatch):
+    send, to_lose = Connection.send, [b'"result":{"submission_id"', b'"result":{"inputs"']
+
+    def lose_once(connection, frame):
+        if to_lose and to_lose[0] in frame:
+            del to_lose[0]
+            connection.socket.transport.abort()
+        else:
+            send(connection, frame)
+
+    monkeypatch.setattr(Connection, "send", lose_once)
+    terminal.send("once").shows("› once", "Enter steers").send("waits", ALT_ENTER).shows(
+        "follow-up  waits"
+    )
+    terminal.type(ALT_UP).holds("waits")
+    assert (to_lose, session.waiting(), session.transcript()) == ([], [], [("user", "once")])
 
 
 def test_escape_in_a_retry_wait_leaves_the_queue(anyy, model, launch):

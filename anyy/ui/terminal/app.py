@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-from contextlib import suppress
 from typing import NamedTuple
 
 import urwid
@@ -22,8 +21,6 @@ from anyy.ui.terminal.transcript import Transcript
 from anyy.ui.terminal.view import View
 from anyy.ui.terminal.window import Window
 from anyy.ui.text import one_line
-
-LAST_SEND_S = 2
 
 
 class Farewell(NamedTuple):
@@ -72,8 +69,7 @@ class App:
             self.chat.start()
             self.changed()
             await self._ended
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.chat.in_order.acquire(), LAST_SEND_S)
+        await self.chat.finish_sending()
         unsent = [each.text for each in (*self.sender.unconfirmed, self.editor.draft) if each.text]
         view, is_kept = self.chat.view, await self.chat.close()
         return Farewell(view.session_id if is_kept else None, view.is_working, unsent)
@@ -120,6 +116,8 @@ class App:
         self.changed()
 
     def ring(self) -> None:
+        if self.chat.view.question:
+            self.transcript.follow()  # nobody should answer what they have not seen
         if self.screen.started:
             self.screen.bell()
 

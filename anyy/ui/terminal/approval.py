@@ -6,6 +6,7 @@ from anyy.ui.lines import Line
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.dock import note_lines
 from anyy.ui.terminal.editor import Editor
+from anyy.ui.terminal.parts import MARGINS, Asked, rows_of
 from anyy.ui.terminal.picker import Choice, menu_lines
 
 SCOPES = {"y": "once", "s": "session", "a": "always"}
@@ -16,6 +17,7 @@ class Approval:
         self.question_id = question["question_id"]
         self._chat = chat
         self._editor = editor
+        self._asked = Asked.of(question)
         self._grant = question["grant"]
         self._arrowed: tuple[int, str] | None = None  # the row, and the draft at that moment
         lasting = [Choice("s", "s  Allow in this session"), Choice("a", "a  Always allow")]
@@ -29,10 +31,14 @@ class Approval:
         """Text that is no answer is sent as a message, which waits behind the question."""
         return key != "enter" or self._index is not None or self._editor.is_empty
 
-    def lines(self, width: int) -> list[Line]:
+    def lines(self, width: int, height: int) -> list[Line]:
         lines = menu_lines(self._choices, self._index, width, len(self._choices))
         if self._grant:
             lines += note_lines("faint", f"(s) and (a) allow {self._grant}.", width)
+        if (rows := len(rows_of(self._asked, width - MARGINS, False))) > height // 2:
+            lines += note_lines(
+                "warning", f"This request has {rows} rows. Scroll to read all.", width
+            )
         return lines
 
     @property

@@ -13,6 +13,8 @@ from anyy.profile.paths import ProfilePaths
 from anyy.ui.terminal.link import Link
 from anyy.ui.terminal.view import View
 
+LEAVING_S = 2  # how long quitting waits for a gateway that does not answer
+
 
 class Opening(NamedTuple):
     """What the command line asked for. New chats get its role, folder and tools."""
@@ -57,11 +59,17 @@ class Chat:
         self.spawn(self._watch_profile())
         self.spawn(self.link.keep_up(self.changed, lambda: self.spawn(self._resume())))
 
+    async def finish_sending(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.in_order.acquire(), LEAVING_S)
+
     async def close(self) -> bool:
         """Returns whether there is a session to come back to."""
         for task in self._tasks:
             task.cancel()
-        is_kept = not await self._discard_if_unused(self.view)
+        is_kept = True
+        with suppress(TimeoutError):
+            is_kept = not await asyncio.wait_for(self._discard_if_unused(self.view), LEAVING_S)
         await self.link.close()
         return is_kept
 

@@ -50,7 +50,7 @@ class Outline:
             shown.append(parts.Thinking(view.thinking, is_under_way=not view.partial))
         shown += map(parts.Prose, self._pieces)
         if question := view.question:
-            shown.append(parts.Asked(question["title"], question["detail"], question["format"]))
+            shown.append(parts.Asked.of(question))
         elif view.session["error"] and view.session["status"] == "idle":
             shown.append(Remark("✗", "bad", view.session["error"]))
         return shown

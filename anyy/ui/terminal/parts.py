@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import ClassVar
 
 from anyy import __version__
+from anyy.conversation.views import Question
 from anyy.ui.lines import MARGIN, Line, clip, indent, pad, styled, wrap
 from anyy.ui.markdown import pieces
 from anyy.ui.markdown.code import diff_lines, highlight
@@ -12,6 +13,7 @@ from anyy.ui.markdown.layout import lay_out
 from anyy.ui.terminal.keys import key_for
 
 GUTTER = (MARGIN, "  ")
+MARGINS = 3  # the gutter, and one cell on the right
 MESSAGE_ROWS = 16
 THINKING_ROWS = 3
 
@@ -21,7 +23,7 @@ class Part:
     fold: ClassVar[str] = ""  # which key unfolds it: "output" or "thinking"
 
     def draw(self, width: int, is_open: bool) -> list[Line]:
-        """`width` leaves room for a gutter of two cells."""
+        """`width` is what the margins leave."""
         raise NotImplementedError
 
 
@@ -78,7 +80,7 @@ class Message(Part):
             lines[MESSAGE_ROWS:] = [folded_note(f"{len(self.text):,} characters", width)]
         lines += (clip([("accent", f"+ {name}")], width) for name in self.attachments)
         gap, *rows = marked("›", "accent strong", lines)
-        return [gap, *(styled(pad(row, width + 3), "user") for row in rows)]
+        return [gap, *(styled(pad(row, width + MARGINS), "user") for row in rows)]
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,10 @@ class Asked(Part):
     title: str
     detail: str
     format: str
+
+    @classmethod
+    def of(cls, question: Question) -> "Asked":
+        return cls(question["title"], question["detail"], question["format"])
 
     def draw(self, width: int, is_open: bool) -> list[Line]:
         if self.format == "diff":

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from anyy.ui.lines import MARGIN, WRAPPED, Line, split, styled, text_of
 from anyy.ui.terminal.outline import Outline
-from anyy.ui.terminal.parts import Part, rows_of
+from anyy.ui.terminal.parts import MARGINS, Part, rows_of
 from anyy.ui.terminal.view import View
 
 STEP_ROWS = 3
 LOAD_AHEAD_ENTRIES = 10
-MARGINS = 3
 
 
 class Spot(NamedTuple):

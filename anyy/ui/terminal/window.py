@@ -71,7 +71,7 @@ class Window(urwid.Widget):
         self, width: int, height: int, scheme: theme.Scheme
     ) -> tuple[list[Line], urwid.Canvas, list[Line]]:
         app, chat, editor = self._app, self._app.chat, self._app.editor
-        above: list[Line] = [[], *(app.approval.lines(width) if app.approval else ())]
+        above: list[Line] = [[], *(app.approval.lines(width, height) if app.approval else ())]
         for notice in app.notices:
             above += dock.note_lines("warning", notice, width)
         if retry := chat.view.session["retry"]:
