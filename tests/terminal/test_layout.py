@@ -148,3 +148,18 @@ def test_only_what_is_on_screen_is_laid_out():
     parts.rows_of.cache_clear()
     assert text_of(Transcript(view, load_older=None).lines(80, 20)[-1]) == "  Paragraph 4999."
     assert parts.rows_of.cache_info().misses <= 2
+
+
+def test_calls_made_by_codemode_are_shown_like_direct_ones():
+    def call(call_id, name, **arguments):
+        return {"calls": [{"call_id": call_id, "name": name, "arguments": json.dumps(arguments)}]}
+
+    entries = [
+        {"kind": "assistant", "text": "", **call("c", "codemode", code="read()")},
+        {"kind": "inner_call", "text": "", **call("c.1", "read", path="a")},
+        {"kind": "inner_call", "text": "missing", "call_id": "c.1", "is_error": True},
+        {"kind": "inner_call", "text": "", **call("c.2", "read", path="b")},
+    ]
+    view = view_of(entries, status="running", running_calls=["c"])
+    rows = [text_of(row) for row in Transcript(view, load_older=None).lines(40, 6)]
+    assert rows == ["● codemode read()", "", "✗ read a", "  │ missing", "", "● read b"]
