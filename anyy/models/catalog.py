@@ -15,6 +15,7 @@ from anyy.models.providers import Provider
 from anyy.models.transport import Transport, Unreachable
 
 HOSTED_WINDOW = 128_000  # a hosted provider reports an overflow, so a guess may be high
+SMALLEST_OLLAMA_WINDOW = 4_096
 LOOKUP_S = 5
 FRESH_S = 30  # a server of one's own can be started again with another window
 CUSTOM_FRESH_S = 600  # it may be far away, with a long list
@@ -52,15 +53,17 @@ async def look_up(name: str, provider: Provider, model: str, transport: Transpor
     """Raises ModelError if the model cannot be called. A server need not describe its models."""
     _require_key(provider)
     facts, good_for = Facts(), math.inf
-    if provider.preset is PRESETS["ollama"]:
-        facts = await _ollama_facts(provider, model, transport)
-    else:
+    if provider.preset is not PRESETS["ollama"]:
         try:
             facts = await _listed_facts(provider, model, transport)
         except Unreachable:
             raise
         except ModelError as error:
             good_for = FRESH_S if error.kind == "transient" else good_for
+    elif await _answers_as_ollama(provider, transport):
+        facts = await _ollama_facts(provider, model, transport)
+    else:  # a proxy in front of it may pass only /v1
+        facts = Facts(provider.table.context_window or SMALLEST_OLLAMA_WINDOW, truncates=True)
     if facts.window and not provider.preset.is_hosted:
         good_for = FRESH_S if facts.truncates or provider.preset is not CUSTOM else CUSTOM_FRESH_S
     if provider.prices:
@@ -96,14 +99,17 @@ async def _listed_facts(provider: Provider, model: str, transport: Transport) ->
     facts = listed.get(model) or next(aliases, None)
     if facts is None:  # llama.cpp answers to any name
         return Facts(window=listed.popitem()[1].window) if len(listed) == 1 else Facts()
-    if not facts.window and provider.preset is CUSTOM and await _is_ollama(provider, transport):
+    may_be_ollama = provider.preset is CUSTOM and not facts.window
+    if may_be_ollama and await _answers_as_ollama(provider, transport):
         return await _ollama_facts(provider, model, transport)
     return facts
 
 
-async def _is_ollama(provider: Provider, transport: Transport) -> bool:
+async def _answers_as_ollama(provider: Provider, transport: Transport) -> bool:
     try:
         page = await transport.fetch(provider, "/api/ps", within_s=LOOKUP_S)
+    except Unreachable:
+        raise
     except ModelError:
         return False
     return isinstance(_field(page, "models"), list)

@@ -255,6 +255,7 @@ def test_openrouter_gets_its_reasoning_back_whole(anyy, model):
             {"loaded_context_length": 9_000, "max_context_length": 99_000},
             9_000,
         ),
+        ("ollama/behind-a-proxy", "/v1/models", {}, 4_096),
         ("openai/gpt-4.1", "/v1/models", {}, 1_000_000),
         ("openai/unheard-of", "/v1/models", {}, 128_000),
     ],

@@ -43,6 +43,7 @@ def command(
     """
     from anyy.cli.setup import dialogue
     from anyy.cli.setup.choice import Choice
+    from anyy.conversation.validation import suggestion
     from anyy.models import providers
     from anyy.profile.profile import Profile
 
@@ -52,12 +53,14 @@ def command(
     if model and not provider:
         provider, model = providers.split(model)
     name = provider.lower() if provider else dialogue.ask_provider(profile)
-    if not dialogue.PROVIDER_NAME.fullmatch(name):
-        raise Invalid(f"{name[:80]!r} cannot name a provider. Use letters, digits and dashes.")
+    if provider and name not in (known := providers.names(profile.settings)):
+        if not base_url:
+            hint = suggestion(name, known)
+            raise Invalid(f"There is no provider {name[:80]!r}. {hint} Or add it with --base-url.")
+        if not dialogue.PROVIDER_NAME.fullmatch(name):
+            raise Invalid(f"{name[:80]!r} cannot name a provider. Use letters, digits and dashes.")
     if not VARIABLE.fullmatch(str(table["api_key_env"] or "unset")):
         raise Invalid("--api-key-env takes the name of a variable. For a key, use --api-key-stdin.")
-    if provider and not base_url:
-        providers.find(name, profile)
 
     choice = Choice(profile, name, model=(model or "").strip(), effort=effort)
     if base_url:

@@ -7,6 +7,7 @@ It reads lines of `NUMBER REQUEST` or `cancel`, and writes lines of `TAG JSON`. 
 import os
 import queue
 import sys
+import textwrap
 import threading
 from collections.abc import Iterator
 from functools import partial
@@ -135,7 +136,7 @@ def main(model: str) -> None:
         channel.say("progress", f"Loading {model}")
         known, runner = abilities(folder), load(folder)
     except Exception as error:
-        cause = " ".join(str(error).split())[:300]
+        cause = textwrap.shorten(str(error), 200, placeholder=" …")
         channel.say(
             "failed",
             f"Cannot load local/{model}: {cause.rstrip('.')}. Check the network, and that the name "
