@@ -26,7 +26,8 @@ def folder():
 
 def worker_of(anyy):
     children = psutil.Process(find_gateway(anyy.paths).pid).children()
-    (worker,) = [child for child in children if "anyy.models.local.worker" in child.cmdline()]
+    living = [child for child in children if not has_ended(child)]
+    (worker,) = [child for child in living if "anyy.models.local.worker" in child.cmdline()]
     return worker
 
 

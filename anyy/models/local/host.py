@@ -51,8 +51,9 @@ class LocalModels:
                     worker.stdin.write(b"cancel\n")
 
     async def close(self) -> None:
-        if worker := self._end_worker():
-            await worker.wait()
+        self._end_worker()
+        if self._worker:
+            await self._worker.wait()
 
     @asynccontextmanager
     async def _loaded(self, model: str, sink: Sink) -> AsyncIterator[Process]:
@@ -102,9 +103,8 @@ class LocalModels:
             raise ModelError("transient", f"stopped, perhaps for lack of memory. See {log}.")
         return tag, data
 
-    def _end_worker(self) -> Process | None:
-        worker, self._worker = self._worker, None
-        if worker:
+    def _end_worker(self) -> None:
+        self._model = ""
+        if self._worker:
             with suppress(ProcessLookupError):
-                worker.kill()
-        return worker
+                self._worker.kill()

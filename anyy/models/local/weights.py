@@ -18,9 +18,14 @@ def on_disk(model: str) -> Path | None:
     import huggingface_hub as hub
 
     try:
-        return Path(hub.snapshot_download(model, local_files_only=True, **WANTED))
+        folder = Path(hub.snapshot_download(model, local_files_only=True, **WANTED))
     except (OSError, ValueError):
         return None
+    return folder if holds_a_model(folder) else None  # another program may have fetched a part
+
+
+def holds_a_model(folder: Path) -> bool:
+    return any(folder.glob("*.safetensors")) and (folder / "config.json").is_file()
 
 
 def fetch(model: str, progress: Callable[[str], None]) -> Path:

@@ -45,7 +45,7 @@ class Channel:
 
 def find(model: str, channel: Channel) -> Path:
     folder = weights.on_disk(model) or weights.fetch(model, partial(channel.say, "progress"))
-    if not (any(folder.glob("*.safetensors")) and (folder / "config.json").is_file()):
+    if not weights.holds_a_model(folder):
         raise FileNotFoundError(f"{folder} holds no config.json with safetensors weights")
     return folder
 
