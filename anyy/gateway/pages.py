@@ -6,14 +6,12 @@ import re
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
-from string import Template
 
 from websockets.datastructures import Headers
 from websockets.http11 import Response
 
 FOLDER = Path(__file__).parents[1] / "ui" / "dashboard"
 PAGE_PATHS = re.compile(r"/|/usage|/sessions/[\w-]+")
-WORKER_FILES = re.compile(r"^vendor/highlight/|-worker\.js$")
 MEDIA_TYPES = {
     ".css": "text/css; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
@@ -64,12 +62,5 @@ def _read_all() -> tuple[bytes, dict[str, bytes]]:
         if file.suffix in MEDIA_TYPES
     }
     root = f"/assets/{hashlib.sha256(b''.join(contents.values())).hexdigest()[:12]}"
-    # Named at once, the modules load side by side. Highlighting waits until code is seen.
-    preloads = "".join(
-        f'<link rel="modulepreload" href="{root}/{name}" />'
-        for name in contents
-        if name.endswith("js") and not WORKER_FILES.search(name)
-    )
-    template = Template((FOLDER / "index.html").read_text(encoding="utf-8"))
-    page = template.substitute(ASSETS=root, PRELOADS=preloads).encode()
+    page = (FOLDER / "index.html").read_bytes().replace(b"$ASSETS", root.encode())
     return page, {f"{root}/{name}": content for name, content in contents.items()}
