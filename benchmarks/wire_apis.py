@@ -24,7 +24,7 @@ ROUNDS = 3
 # Sessions, turns in each, tokens in a reply, and milliseconds between tokens.
 LOADS = {
     "100 sessions x 5 turns of 200 tokens": (100, 5, 200, 0),
-    "1 session x 300 turns of 20 tokens": (1, 300, 20, 0),
+    "1 session x 600 turns of 20 tokens": (1, 600, 20, 0),
     "10 sessions x 2 turns of 5,000 tokens": (10, 2, 5_000, 0),
     "100 streams of 50 tokens at 20 ms": (100, 1, 50, 20),
 }

@@ -1,6 +1,6 @@
 """The Anthropic Messages wire API."""
 
-from itertools import groupby
+from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -47,7 +47,11 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
 
 
 def encode_entry(entry: Entry, content: Content, _endpoint: Endpoint) -> list[Any]:
-    """Content blocks, which `_messages` gathers into messages."""
+    role = "assistant" if entry.kind == "assistant" else "user"
+    return [{"role": role, "content": _blocks(entry, content)}]
+
+
+def _blocks(entry: Entry, content: Content) -> list[Any]:
     blocks = [{"type": "text", "text": content.text}] if content.text else []
     if entry.kind == "assistant":
         calls = [_tool_use(history.replayable(call)) for call in entry.calls]
@@ -63,15 +67,12 @@ def encode_entry(entry: Entry, content: Content, _endpoint: Endpoint) -> list[An
 
 def _messages(entries: list[Entry], encoded: list[bytes]) -> orjson.Fragment:
     """Roles alternate, and all of a batch's results stand in the one message after its calls."""
-    blocks = iter(encoded)
-    return history.json_array(
-        [
-            b'{"role":"%b","content":[%b]}' % (role, b",".join([next(blocks) for _ in run]))
-            for role, run in groupby(
-                [b"assistant" if entry.kind == "assistant" else b"user" for entry in entries]
-            )
-        ]
-    )
+    messages = list(encoded)
+    for position, (before, after) in enumerate(pairwise(entries)):
+        if (before.kind == "assistant") == (after.kind == "assistant"):
+            messages[position] = messages[position].removesuffix(b"]}")
+            messages[position + 1] = messages[position + 1].partition(b"[")[2]
+    return history.json_array(messages)
 
 
 def _tool_use(call: ToolCall) -> dict[str, Any]:

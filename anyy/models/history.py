@@ -43,7 +43,7 @@ class ObjectSource(Protocol):
     def get(self, content_hash: str, /) -> bytes: ...
 
 
-# Returns the messages, items or blocks that stand for an entry.
+# Returns the messages or items that stand for an entry.
 EntryEncoder = Callable[[Entry, Content, Endpoint], list[Any]]
 
 

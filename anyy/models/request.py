@@ -33,3 +33,15 @@ class Sink(Protocol):
 
     def progress(self, text: str, /) -> None:
         """Say what the user is waiting for, such as a download."""
+
+
+class Unheard:
+    """The sink of a model call that clients do not watch."""
+
+    def text(self, text: str) -> None: ...
+
+    def thinking(self, text: str) -> None: ...
+
+    def reset(self) -> None: ...
+
+    def progress(self, text: str) -> None: ...

@@ -12,7 +12,7 @@ from anyy.conversation.replies import ModelError
 from anyy.models import catalog, errors
 from anyy.models.models import Models
 from anyy.models.providers import Provider
-from anyy.models.request import Request
+from anyy.models.request import Request, Unheard
 from anyy.models.transport import Transport
 from anyy.profile.paths import ProfilePaths
 from anyy.profile.profile import Profile
@@ -45,18 +45,12 @@ class Outcome(NamedTuple):
     notices: list[str]
 
 
-class _Watcher:
+class _Watcher(Unheard):
     def __init__(self, progress: Callable[[str], None]) -> None:
         self._show = progress
 
     def progress(self, text: str) -> None:
         self._show(text)
-
-    def text(self, text: str) -> None: ...
-
-    def thinking(self, text: str) -> None: ...
-
-    def reset(self) -> None: ...
 
 
 class _NoObjects:

@@ -8,6 +8,7 @@ import pytest
 from anyy.conversation.errors import Invalid
 from anyy.models import providers
 from anyy.models.presets import PRESETS
+from anyy.models.proxies import proxy_for
 from anyy.profile.profile import Profile
 from anyy.profile.settings.models import ProviderSettings
 from tests.models import streams
@@ -99,6 +100,20 @@ def test_a_proxy_is_used_for_remote_providers_only(anyy, model, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("name", "base_url", "proxy"),
+    [
+        ("openai", None, "http://proxy.invalid:3128"),
+        ("groq", None, None),
+        ("ollama", "https://box.invalid", None),
+    ],
+)
+def test_proxy_variables(monkeypatch, name, base_url, proxy):
+    monkeypatch.setenv("https_proxy", "proxy.invalid:3128")
+    monkeypatch.setenv("no_proxy", "example.org, .groq.com")
+    assert proxy_for(providers.describe(name, ProviderSettings(base_url=base_url))) == proxy
+
+
+@pytest.mark.parametrize(
     ("name", "effort", "fields"),
     [
         ("test/m", None, {}),
@@ -112,6 +127,8 @@ def test_a_proxy_is_used_for_remote_providers_only(anyy, model, monkeypatch):
         ("openai/gpt-6-sol", "off", {"reasoning": {"effort": "none"}}),
         ("openai/gpt-6-sol", None, {"reasoning": {"summary": "auto"}}),
         ("openai/gpt-4.1", "high", {}),
+        ("xai/grok-4.7", "low", {"reasoning_effort": "low"}),
+        ("xai/grok-4-fast-non-reasoning", "low", {}),
         ("groq/llama-3.3-70b", "high", {}),
     ],
 )
@@ -187,6 +204,21 @@ def after_a_foreign_call(anyy, name):
     session.steer("and hurry")
     answer(call, "", thinking="Private.", calls=LOOK)
     return anyy.model.next()
+
+
+def test_a_thinking_budget_waits_for_the_end_of_another_model_s_tool_use(anyy, model):
+    point(anyy, "anthropic", settings='effort = "low"')
+    session = anyy.session()
+    submission = session.submit("look")
+    call = model.next()
+    session.rpc("model.set", model="anthropic/m")
+    answer(call, "", calls=LOOK)
+    assert "thinking" not in answer(model.next()).body
+    session.wait(submission)
+
+    session.submit("look again")
+    answer(model.next(), "", thinking="Hm.", calls=LOOK)
+    assert model.next().body["thinking"] == {"type": "enabled", "budget_tokens": 2_048}
 
 
 def test_mistral_gets_short_ids_and_no_user_straight_after_a_tool(anyy):

@@ -130,6 +130,18 @@ def test_anthropic_gets_no_thinking_from_before_a_change_of_its_prefix(anyy):
     assert "Late." in following and "Early." not in following
 
 
+def test_anthropic_gets_no_thinking_from_before_a_compaction(anyy, model):
+    session = anyy.session(model="anthropic/claude-x")
+    exchange(session, "word " * 30_000)
+    exchange(session, reply="Kept.", thinking="Early.")
+    model.script = lambda call: answer(call, "Notes.")
+    session.rpc("compact")
+    model.script = None
+
+    check_request(call := exchange(session))
+    assert "Notes." in sent(call) and "Kept." in sent(call) and "Early." not in sent(call)
+
+
 @pytest.mark.parametrize(
     ("api", "complaint"),
     [
