@@ -1,17 +1,23 @@
 """One typed function with a docstring defines a tool and its schema."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, get_type_hints
 
 import msgspec
 
 from anyy.conversation.entries import Attachment, Value
+from anyy.conversation.errors import Failed
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.validation import validate
 from anyy.profile.settings import Settings
 from anyy.tools.context import ToolContext
+
+NAME_LENGTH = 64
+VALID_NAME = re.compile(rf"[A-Za-z0-9_-]{{1,{NAME_LENGTH}}}")  # what every provider takes
 
 
 class Output(Value, frozen=True):
@@ -43,6 +49,8 @@ def tool(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:
     """
 
     def define(function: Callable[..., Any]) -> Tool:
+        if not VALID_NAME.fullmatch(function.__name__):
+            raise ValueError(f"A tool's name is up to {NAME_LENGTH} ASCII letters, digits and `_`")
         arguments_type = _arguments_of(function)
         takes_context = "context" in inspect.signature(function).parameters
 
@@ -51,9 +59,10 @@ def tool(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:
             if takes_context:
                 values["context"] = context
             if inspect.iscoroutinefunction(function):
-                result = await function(**values)
+                with _no_exit():
+                    result = await function(**values)
             else:
-                result = await context.in_thread(lambda: function(**values))
+                result = await context.in_thread(lambda: _no_exit()(function)(**values))
             return result if isinstance(result, Output) else Output(str(result))
 
         description = " ".join((function.__doc__ or "").split())
@@ -64,13 +73,26 @@ def tool(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:
     return define
 
 
+def tools_in(module: object) -> list[Tool]:
+    return [member for member in vars(module).values() if isinstance(member, Tool)]
+
+
+@contextmanager
+def _no_exit() -> Iterator[None]:
+    """A plugin that calls `sys.exit`, as argparse does, must not end the gateway."""
+    try:
+        yield
+    except SystemExit as error:
+        raise Failed(f"The tool exited ({error.code}).") from None
+
+
 def _arguments_of(function: Callable[..., Any]) -> type[msgspec.Struct]:
     hints = get_type_hints(function, include_extras=True)
     fields: list[Any] = []
     for name, parameter in inspect.signature(function).parameters.items():
         if name != "context":
             default = [] if parameter.default is parameter.empty else [parameter.default]
-            fields.append((name, _described(hints[name]), *default))
+            fields.append((name, _described(hints.get(name, Any)), *default))
     return msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
 
 

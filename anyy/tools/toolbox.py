@@ -14,71 +14,136 @@ from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.state import ToolChoice
 from anyy.conversation.validation import suggestion
 from anyy.profile.profile import Profile
-from anyy.tools import builtin, output, permissions
+from anyy.tools import builtin, output, permissions, plugins, search
+from anyy.tools.codemode import tool as codemode
 from anyy.tools.context import ToolContext
-from anyy.tools.tool import Output, Tool
+from anyy.tools.mcp.servers import Servers
+from anyy.tools.tool import Output, Tool, tools_in
 
 log = logging.getLogger(__name__)
 
 
 class Toolbox:
+    """Where names collide, a built-in tool wins over a plugin's, and that over a server's."""
+
     def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        self._tools: dict[str, Tool] = {}
+        self.servers = Servers(profile)
         self.on_reload: list[Callable[[], None]] = []
+        self._profile = profile
+        self._plugins = plugins.load(profile)
+        self._finder = search.finder(self._inventory)
+        self._codemode = codemode.runner(self)
+        self._built_in: dict[str, Tool] = {}
+        self._by_name = {each.spec.name: each for _, each in reversed(self._plugins)}
+        self._by_name |= {search.NAME: self._finder, codemode.NAME: self._codemode}
         for found in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
-            members = vars(importlib.import_module(found.name)).values()
-            self.add(*(member for member in members if isinstance(member, Tool)))
+            self.add(*tools_in(importlib.import_module(found.name)))
 
     def add(self, *tools: Tool) -> None:
-        self._tools |= {each.spec.name: each for each in tools}
+        for each in tools:
+            self._built_in[each.spec.name] = self._by_name[each.spec.name] = each
 
     def find(self, name: str) -> Tool | None:
-        return self._tools.get(name)
+        return self._by_name.get(name) or self.servers.find(name)
 
     def check(self, names: Iterable[str]) -> None:
+        """A server that has not listed its tools yet gets the benefit of the doubt."""
         for name in names:
-            if name not in self._tools:
-                raise Invalid(f"There is no tool {name[:80]!r}. {suggestion(name, self._tools)}")
+            servers = self.servers.behind([name])
+            if not self.find(name) and all(server.tools for server in servers):
+                known = [*self._by_name, *(each for server in servers for each in server.tools)]
+                raise Invalid(f"There is no tool {name[:80]!r}. {suggestion(name, known)}")
 
     def reload(self) -> None:
         """Raise if the profile's tool settings cannot be used."""
         for refresh in self.on_reload:
             refresh()
+        for server in self.servers.current():
+            server.reload()
         self.check(self._profile.settings.tools.enabled or ())
 
     async def close(self) -> None:
         """Call this once no session runs."""
+        await self.servers.close()
 
     async def offer(self, choice: ToolChoice) -> tuple[ToolSpec, ...]:
-        settings = self._profile.settings
-        names = settings.tools.enabled if choice.names is None else choice.names
-        return tuple(
-            each.spec
-            for name, each in sorted(self._tools.items())
-            if (names is None or name in names) and each.is_offered(settings)
+        specs = search.specs_to_send(
+            await self._inventory(choice), choice.loaded, self._finder.spec
+        )
+        mode = choice.codemode or self._profile.settings.tools.codemode
+        if mode != "off" and (specs or codemode.NAME in (self._names(choice) or ())):
+            specs = codemode.specs_to_send(mode, specs, self._codemode.spec)
+        return tuple(specs)
+
+    async def callable_from_code(self, choice: ToolChoice) -> list[ToolSpec]:
+        inventory = await self._inventory(choice)
+        return [*inventory.outside_specs, *inventory.built_in, self._finder.spec]
+
+    def _names(self, choice: ToolChoice) -> tuple[str, ...] | None:
+        return self._profile.settings.tools.enabled if choice.names is None else choice.names
+
+    async def _inventory(self, choice: ToolChoice) -> search.Inventory:
+        names = self._names(choice)
+
+        def is_chosen(each: Tool) -> bool:
+            is_named = names is None or each.spec.name in names
+            return is_named and each.is_offered(self._profile.settings)
+
+        servers = await self.servers.prepared(names)
+        served = [(server.name, each) for server in servers for each in server.tools.values()]
+        outside: dict[str, list[ToolSpec]] = {}
+        for source, each in self._unshadowed([*self._plugins, *served]):
+            if is_chosen(each):
+                outside.setdefault(source, []).append(each.spec)
+        return search.Inventory(
+            [each.spec for _, each in sorted(self._built_in.items()) if is_chosen(each)],
+            outside,
+            [server.problem for server in servers if server.problem and not server.tools],
         )
 
+    def _unshadowed(self, tools: list[tuple[str, Tool]]) -> list[tuple[str, Tool]]:
+        kept, hidden = [], []
+        for source, each in tools:
+            if self.find(each.spec.name) is each:
+                kept.append((source, each))
+            else:
+                hidden.append(f"`{each.spec.name}` of {source}")
+        self._profile.problems.pop("tool names", None)
+        if hidden:
+            self._profile.problems["tool names"] = (
+                f"Left out, since another tool has the name: {', '.join(hidden)}. "
+                "Rename the server, or the plugin's tool."
+            )
+        return kept
+
     async def run(self, call: ToolCall, context: ToolContext) -> Output:
-        """Whatever goes wrong comes back as an error for the model to read."""
+        return await output.for_history(await self.attempt(call, context), context)
+
+    async def attempt(self, call: ToolCall, context: ToolContext) -> Output:
+        """The result, neither cut nor redacted. Whatever goes wrong is an error for the model."""
         try:
-            result = await self._run(call, context)
+            found = await self._offered(call.name, context.scene.offered)
+            arguments = parse_arguments(call)
+            if found.asks_first:
+                permissions.permit_call(context, call.name, arguments)
+            return await found.run(context, arguments)
         except AnyyError as error:
-            result = Output(str(error), is_error=True)
+            return Output(str(error), is_error=True)
         except Exception as error:
             log.exception("Tool %r failed", call.name)
-            result = Output(f"{type(error).__name__}: {error}", is_error=True)
-        return await output.for_history(result, context)
+            return Output(f"{type(error).__name__}: {error}", is_error=True)
 
-    async def _run(self, call: ToolCall, context: ToolContext) -> Output:
-        offered = context.scene.offered
-        found = self.find(call.name) if call.name in offered else None
-        if found is None:
-            raise Invalid(f"There is no tool {call.name[:80]!r}. {suggestion(call.name, offered)}")
-        arguments = parse_arguments(call)
-        if found.asks_first:
-            permissions.permit_call(context, call.name, arguments)
-        return await found.run(context, arguments)
+    async def _offered(self, name: str, offered: tuple[str, ...]) -> Tool:
+        if name not in offered:
+            hint = f" Or load it with `{search.NAME}`." if search.NAME in offered else ""
+            raise Invalid(f"There is no tool {name[:80]!r}. {suggestion(name, offered)}{hint}")
+        if name not in self._by_name:
+            for server in self.servers.behind([name]):
+                if not server.tools:  # the session's prompt is older than this gateway
+                    await server.connect()
+        if found := self.find(name):
+            return found
+        raise Invalid(f"The tool {name} was removed after this session began.")
 
 
 def parse_arguments(call: ToolCall) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Codemode: the model writes Python that calls the session's tools."""

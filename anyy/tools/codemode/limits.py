@@ -1,0 +1,10 @@
+"""What one piece of code may use. Time spent in tools or waiting for the user does not count."""
+
+from anyy.conversation.limits import MB
+
+COMPUTING_S = 30
+SLEEPING_S = 300
+MEMORY_BYTES = 256 * MB
+PRINTED_BYTES = 4 * MB
+STORE_BYTES = 4 * MB
+CALLS = 1_000
