@@ -105,4 +105,7 @@ def _schema(arguments_type: type[msgspec.Struct]) -> dict[str, Any]:
     _, definitions = msgspec.json.schema_components([arguments_type])
     schema: dict[str, Any] = definitions.pop("Arguments")
     del schema["title"]
+    for field in schema["properties"].values():
+        if "enum" in field and all(isinstance(choice, str) for choice in field["enum"]):
+            field["type"] = "string"  # strict providers refuse choices without a type
     return schema | {"$defs": definitions} if definitions else schema
