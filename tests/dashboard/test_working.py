@@ -62,6 +62,18 @@ def test_a_command_that_scrolls_out_of_sight_says_how_long_it_is(tab, session, m
     expect(tab.page.get_by_label("Approval").get_by_text("41 lines")).to_be_in_viewport()
 
 
+def test_the_calls_of_a_script_are_rows_of_their_own(anyy, tab, session, model):
+    (anyy.paths.workspace / "note.txt").write_text("the note's words")
+    session.rpc("tools.configure", codemode="on")
+    session.submit("run")
+    model.next().use("codemode", code="await read(path='note.txt')")
+    model.next().reply("done")
+    expect(tab.replies).to_have_text(["done"])
+    expect(tab.log.locator("summary")).to_contain_text(["codemode", "note.txt"])
+    tab.log.locator(".inner summary").click()
+    expect(tab.log.locator(".inner .output")).to_contain_text("the note's words")
+
+
 def test_a_question_is_answered_in_its_own_box(tab, session, model):
     session.submit("book a table")
     model.next().use("ask_user", question="For **how many**?")

@@ -3,7 +3,7 @@
 import { patch } from "./blocks.js";
 import { marked } from "./dialect.js";
 
-const CHARACTERS_A_FRAME = 2_000;
+const CHARACTERS_A_FRAME = 1_000;
 const CHARACTERS_AT_ONCE = 100_000; // of a finished message, whose height should not change
 const PLAIN_ABOVE = 500_000;
 const OPEN_BLOCKS = 2; // the last block may yet turn out to continue the one before it

@@ -17,12 +17,16 @@ export function listenForKeys() {
   });
 }
 
-/** A key handler for a text box. On a touch screen, Enter is the only way to start a line. */
-export function onKeys({ enter, escape }) {
+/**
+ * A key handler for a text box. On a touch screen, Enter is the only way to start a line.
+ * `escapeText` takes the place of `escape` while the box has text.
+ */
+export function onKeys({ enter, escape, escapeText = escape }) {
   return (event) => {
+    const leave = event.target.value ? escapeText : escape;
     const isEnter = event.key === "Enter" && !event.shiftKey;
     const startsLine = touchScreen.matches && event.target.matches("textarea");
-    const action = event.key === "Escape" ? escape : isEnter && !startsLine && enter;
+    const action = event.key === "Escape" ? leave : isEnter && !startsLine && enter;
     if (!action) return;
     event.preventDefault();
     if (!event.repeat) action(event);

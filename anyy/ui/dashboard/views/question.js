@@ -50,7 +50,7 @@ function clarification(asked, { typed, write, send }) {
         placeholder="Your answer"
         .value=${live(typed())}
         @input=${write}
-        @keydown=${onKeys({ enter: answer, escape: typed() && focusComposer })}
+        @keydown=${onKeys({ enter: answer, escapeText: focusComposer })}
       ></textarea>
       <button class="primary" ?disabled=${!typed().trim()} @click=${answer}>Answer</button>
     </div>
@@ -76,6 +76,7 @@ function approval({ title, detail, format, grant }, { typed, write, send }) {
         placeholder="Reason, if you deny"
         .value=${live(typed())}
         @input=${write}
+        @keydown=${onKeys({ escapeText: focusComposer })}
       />
       <button @click=${onSingleClick(() => send({ approve: false, reason: typed() }))}>Deny</button>
       <button class="primary" @click=${approve("once")}>Approve</button>

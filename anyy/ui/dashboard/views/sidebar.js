@@ -45,7 +45,8 @@ export function sidebar() {
 function searchBox() {
   const keys = onKeys({
     enter: () => document.querySelector(".results a")?.click(),
-    escape: search.query ? () => searchFor("") : !page.hasDrawer && focusComposer,
+    escape: !page.hasDrawer && focusComposer,
+    escapeText: () => searchFor(""),
   });
   return html`<label class="field">
     ${icon("search")}
