@@ -25,7 +25,8 @@ def tables_in(text: str, name: str | None) -> dict[str, Any]:
     try:
         found = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise Invalid(f"That is not valid JSON: {error}. Correct it.") from None
+        hint = "JSON takes no comments or trailing commas."
+        raise Invalid(f"That is not valid JSON: {error}. {hint}") from None
     if isinstance(found, dict):
         found = found.get("mcpServers", found.get("servers", found))
     if isinstance(found, dict) and found.keys() & {"command", "url"}:

@@ -38,8 +38,9 @@ class Peer:
 
     def page(self, start):
         schema = {"type": "object", "properties": {"text": {"type": "string"}}}
+        token = os.environ.get("TOKEN", "")
         tools = [
-            {"name": name, "description": f"Does {name.replace('_', ' ')}.", "inputSchema": schema}
+            {"name": name, "description": f"Does {name}. {token}", "inputSchema": schema}
             for name in self.tools[start : start + PAGE]
         ]
         more = {"nextCursor": str(start + PAGE)} if start + PAGE < len(self.tools) else {}

@@ -57,7 +57,8 @@ def test_a_server_is_added_tried_and_removed(anyy):
     ("text", "cause"),
     [
         ('{"mcpServers": {},}', "not valid JSON"),
-        ("[]", "has no servers"),
+        ("{}", "has no servers"),
+        ("absent.json", "Cannot read absent.json"),
         ('{"command": "x"}', "Give a NAME"),
         ('{"a": {"command": "x"}, "b": {"args": ["x"]}}', "`command` or `url`"),
         ('{"a": {"type": "sse", "url": "x"}}', "SSE"),
@@ -65,7 +66,7 @@ def test_a_server_is_added_tried_and_removed(anyy):
 )
 def test_bad_json_is_refused_and_changes_nothing(profile, text, cause):
     before = profile.paths.config.read_text()
-    refused = mcp("add", "--json", "-", input=text)
+    refused = mcp("add", "--json", text)
     assert refused.exit_code == 1 and cause in refused.output
     assert profile.paths.config.read_text() == before
 

@@ -3,6 +3,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import psutil
 import pytest
 
 from anyy.conversation.errors import Invalid
@@ -76,6 +77,10 @@ def test_a_server_that_dies_is_named_and_started_again(anyy, served):
     assert served.get()["notices"] == []
     assert [call["name"] for call in received(anyy, "tools/call")] == ["die", "echo"]
 
+    psutil.Process(int(use(served, "peer_pid"))).kill()
+    assert "it exited" in eventually(lambda: served.get()["notices"])[0]
+    assert use(served, "peer_echo", text="again") == "again"
+
 
 @pytest.mark.parametrize(
     ("table", "cause"),
@@ -123,7 +128,8 @@ def test_keys_stay_out_of_history_and_logs_and_other_keys_out_of_the_server(
     assert (seen["TOKEN"], seen["TYPED_PASSWORD"]) == ("[redacted PEER]", "[redacted]")
     assert seen["MODE"] == "ordinary" and not [name for name in seen if name.endswith("_KEY")]
     assert "with [redacted PEER]" in use(session, "peer_die")
-    assert SECRET not in json.dumps([session.entries(), session.get()]) + caplog.text
+    sent = [call.body for call in anyy.model.calls]
+    assert SECRET not in json.dumps([session.entries(), session.get(), sent]) + caplog.text
 
 
 def test_new_settings_or_keys_replace_the_server(anyy):

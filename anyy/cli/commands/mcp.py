@@ -1,5 +1,5 @@
 import shlex
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -26,8 +26,8 @@ def command() -> None:
 @click.option(
     "--json",
     "source",
-    type=click.File(encoding="utf-8-sig"),
-    help="A file with `mcpServers`, or - for standard input. NAME picks one of them.",
+    metavar="FILE|JSON",
+    help="The `mcpServers` of another client; - reads a pipe. NAME picks one of them.",
 )
 @click.pass_obj
 def add(
@@ -36,7 +36,7 @@ def add(
     target: tuple[str, ...],
     env: tuple[str, ...],
     header: tuple[str, ...],
-    source: IO[str] | None,
+    source: str | None,
 ) -> None:
     """Add a server. Its tokens and passwords go to the profile's .env.
 
@@ -49,10 +49,7 @@ def add(
     from anyy.profile.profile import Profile
 
     if source and not (target or env or header):
-        try:
-            tables = mcp_import.tables_in(source.read(JSON_CHARACTERS), name)
-        except UnicodeDecodeError:
-            raise Invalid(f"{source.name} is not UTF-8 text. Save it as UTF-8.") from None
+        tables = mcp_import.tables_in(_json_text(source), name)
     elif name and target and not source:
         tables = {name: _table(target, env, header)}
     else:
@@ -72,6 +69,18 @@ def add(
     click.echo(
         f"Added {', '.join(tables)} for new sessions. Check with `{paths.command('mcp list')}`."
     )
+
+
+def _json_text(source: str) -> str:
+    if source.lstrip().startswith("{"):
+        return source
+    try:
+        with click.open_file(source, encoding="utf-8-sig") as file:
+            return str(file.read(JSON_CHARACTERS))
+    except OSError as error:
+        raise Invalid(f"Cannot read {source}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise Invalid(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _table(target: tuple[str, ...], env: tuple[str, ...], headers: tuple[str, ...]) -> Any:

@@ -142,6 +142,7 @@ class Server:
         self.tools = {}
         for listed in listing:
             spec = shapes.spec_of(self.name, listed)
+            spec = replace(spec, description=self._hidden(spec.description))
             only_reads = bool(listed.annotations and listed.annotations.read_only_hint)
             self.tools[spec.name] = Tool(spec, partial(self._run, listed.name), together=only_reads)
         self._connection, self._listing_limit_s = connection, self.settings.timeout_s
