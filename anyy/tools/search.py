@@ -47,13 +47,14 @@ def specs_to_send(inventory: Inventory, loaded: Iterable[str], finder: ToolSpec)
     return [*inventory.built_in, *outside, *([described] if notes else [])]
 
 
-def finder(inventory_of: Callable[[ToolChoice], Awaitable[Inventory]]) -> Tool:
+def finder(inventory_of: Callable[[ToolChoice, str], Awaitable[Inventory]]) -> Tool:
     @tool(asks_first=False, resumable=True)
     async def find_tools(
         context: ToolContext, query: Annotated[str, "Keywords, or the tools' exact names."]
     ) -> Output:
         """Search the tools that you were not sent. The best matches are loaded for you to call."""
-        inventory, loaded = await inventory_of(context.scene.tools), context.scene.tools.loaded
+        scene = context.scene
+        inventory, loaded = await inventory_of(scene.tools, scene.session_id), scene.tools.loaded
         found = best_matches(query, inventory.outside_specs)
         if len({*loaded, *(spec.name for spec in found)}) > MAX_LOADED:
             raise Failed(f"A session can load {MAX_LOADED} tools. Go on in a new session.")

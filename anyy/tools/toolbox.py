@@ -16,7 +16,7 @@ from anyy.conversation.validation import suggestion
 from anyy.profile.profile import Profile
 from anyy.tools import builtin, output, permissions, plugins, search
 from anyy.tools.codemode import tool as codemode
-from anyy.tools.context import ToolContext
+from anyy.tools.context import Scene, ToolContext
 from anyy.tools.mcp.servers import Servers
 from anyy.tools.tool import Output, Tool, tools_in
 
@@ -43,8 +43,8 @@ class Toolbox:
         for each in tools:
             self._built_in[each.spec.name] = self._by_name[each.spec.name] = each
 
-    def find(self, name: str) -> Tool | None:
-        return self._by_name.get(name) or self.servers.find(name)
+    def find(self, name: str, session_id: str = "") -> Tool | None:
+        return self._by_name.get(name) or self.servers.find(name, session_id)
 
     def check(self, names: Iterable[str]) -> None:
         """A server that has not listed its tools yet gets the benefit of the doubt."""
@@ -66,33 +66,33 @@ class Toolbox:
         """Call this once no session runs."""
         await self.servers.close()
 
-    async def offer(self, choice: ToolChoice) -> tuple[ToolSpec, ...]:
+    async def offer(self, choice: ToolChoice, session_id: str = "") -> tuple[ToolSpec, ...]:
         specs = search.specs_to_send(
-            await self._inventory(choice), choice.loaded, self._finder.spec
+            await self._inventory(choice, session_id), choice.loaded, self._finder.spec
         )
         mode = choice.codemode or self._profile.settings.tools.codemode
         if mode != "off" and (specs or codemode.NAME in (self._names(choice) or ())):
             specs = codemode.specs_to_send(mode, specs, self._codemode.spec)
         return tuple(specs)
 
-    async def callable_from_code(self, choice: ToolChoice) -> list[ToolSpec]:
-        inventory = await self._inventory(choice)
+    async def callable_from_code(self, scene: Scene) -> list[ToolSpec]:
+        inventory = await self._inventory(scene.tools, scene.session_id)
         return [*inventory.outside_specs, *inventory.built_in, self._finder.spec]
 
     def _names(self, choice: ToolChoice) -> tuple[str, ...] | None:
         return self._profile.settings.tools.enabled if choice.names is None else choice.names
 
-    async def _inventory(self, choice: ToolChoice) -> search.Inventory:
+    async def _inventory(self, choice: ToolChoice, session_id: str) -> search.Inventory:
         names = self._names(choice)
 
         def is_chosen(each: Tool) -> bool:
             is_named = names is None or each.spec.name in names
             return is_named and each.is_offered(self._profile.settings)
 
-        servers = await self.servers.prepared(names)
+        servers = await self.servers.prepared(names, session_id)
         served = [(server.name, each) for server in servers for each in server.tools.values()]
         outside: dict[str, list[ToolSpec]] = {}
-        for source, each in self._unshadowed([*self._plugins, *served]):
+        for source, each in self._unshadowed([*self._plugins, *served], session_id):
             if is_chosen(each):
                 outside.setdefault(source, []).append(each.spec)
         return search.Inventory(
@@ -101,10 +101,10 @@ class Toolbox:
             [server.problem for server in servers if server.problem and not server.tools],
         )
 
-    def _unshadowed(self, tools: list[tuple[str, Tool]]) -> list[tuple[str, Tool]]:
+    def _unshadowed(self, tools: list[tuple[str, Tool]], session_id: str) -> list[tuple[str, Tool]]:
         kept, hidden = [], []
         for source, each in tools:
-            if self.find(each.spec.name) is each:
+            if self.find(each.spec.name, session_id) is each:
                 kept.append((source, each))
             else:
                 hidden.append(f"`{each.spec.name}` of {source}")
@@ -122,7 +122,7 @@ class Toolbox:
     async def attempt(self, call: ToolCall, context: ToolContext) -> Output:
         """The result, neither cut nor redacted. Whatever goes wrong is an error for the model."""
         try:
-            found = await self._offered(call.name, context.scene.offered)
+            found = await self._offered(call.name, context.scene)
             arguments = parse_arguments(call)
             if found.asks_first:
                 permissions.permit_call(context, call.name, arguments)
@@ -133,15 +133,15 @@ class Toolbox:
             log.exception("Tool %r failed", call.name)
             return Output(f"{type(error).__name__}: {error}", is_error=True)
 
-    async def _offered(self, name: str, offered: tuple[str, ...]) -> Tool:
-        if name not in offered:
+    async def _offered(self, name: str, scene: Scene) -> Tool:
+        if name not in (offered := scene.offered):
             hint = f" Or load it with `{search.NAME}`." if search.NAME in offered else ""
             raise Invalid(f"There is no tool {name[:80]!r}. {suggestion(name, offered)}{hint}")
         if name not in self._by_name:
-            for server in self.servers.behind([name]):
+            for server in self.servers.behind([name], scene.session_id):
                 if not server.tools:  # the session's prompt is older than this gateway
                     await server.connect()
-        if found := self.find(name):
+        if found := self.find(name, scene.session_id):
             return found
         raise Invalid(f"The tool {name} was removed after this session began.")
 

@@ -47,7 +47,7 @@ def runner(toolbox: "Toolbox") -> Tool:
         if "started_at" not in context.call.notes:
             await context.note(Note({"started_at": time.time()}))
         module = await asyncio.to_thread(importlib.import_module, "anyy.tools.codemode.sandbox")
-        calls = InnerCalls(toolbox, context, await toolbox.callable_from_code(context.scene.tools))
+        calls = InnerCalls(toolbox, context, await toolbox.callable_from_code(context.scene))
         sandbox = module.Sandbox(calls, context.call.notes["started_at"])
         try:
             store = await _save(await sandbox.run(code, await _load(context)), context)

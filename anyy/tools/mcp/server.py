@@ -30,13 +30,21 @@ LAST_WORDS_CHARACTERS = 600
 
 class Server:
     def __init__(
-        self, name: str, settings: McpServer, profile: Profile, lives: set[asyncio.Task[None]]
+        self,
+        name: str,
+        settings: McpServer,
+        profile: Profile,
+        lives: set[asyncio.Task[None]],
+        *,
+        is_lent: bool = False,
     ) -> None:
         self.name = name
         self.settings = settings
         self.prefix = shapes.tool_name(name, "")
         self.tools: dict[str, Tool] = {}  # as last listed; they stay while it is down
         self._profile = profile
+        self._is_lent = is_lent
+        self._problems = {} if is_lent else profile.problems  # which all sessions show
         self._lives = lives  # holds each task until its processes are gone
         self._life: asyncio.Task[None] | None = None
         self._connection: Connection | None = None
@@ -50,7 +58,7 @@ class Server:
 
     @property
     def problem(self) -> str | None:
-        return self._profile.problems.get(f"mcp.{self.name}")
+        return self._problems.get(f"mcp.{self.name}")
 
     def follow(self, settings: McpServer) -> bool:
         """Take on new time limits. False if other settings or its keys changed too."""
@@ -130,7 +138,8 @@ class Server:
         def value_of(name: str) -> str | None:
             return self._variables.setdefault(name, self._profile.key(name))
 
-        settings = mcp_variables.expand(self.settings, value_of)
+        # A lent server may come from a project's editor settings, which must not name our keys.
+        settings = self.settings if self._is_lent else mcp_variables.expand(self.settings, value_of)
         # What is in `.env` is redacted anyway. These may come from elsewhere.
         named = [*self._variables.items(), *settings.env.items(), *settings.headers.items()]
         values = [value for name, value in named if value and mcp_variables.is_secret(name, value)]
@@ -192,6 +201,6 @@ class Server:
 
     def _report(self, problem: str | None) -> None:
         if problem:
-            self._profile.problems[f"mcp.{self.name}"] = problem
+            self._problems[f"mcp.{self.name}"] = problem
         else:
-            self._profile.problems.pop(f"mcp.{self.name}", None)
+            self._problems.pop(f"mcp.{self.name}", None)

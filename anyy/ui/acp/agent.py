@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any, cast
@@ -14,9 +14,9 @@ from anyy import __version__
 from anyy.client import Disconnected, calls, launch
 from anyy.client.aio import AsyncClient
 from anyy.client.wire import Event
-from anyy.conversation.errors import AnyyError, NotFound
+from anyy.conversation.errors import AnyyError, Conflict, NotFound
 from anyy.profile.paths import ProfilePaths
-from anyy.ui.acp.content import message_of
+from anyy.ui.acp.content import message_of, tables_of
 from anyy.ui.acp.relay import Relay
 from anyy.ui.acp.turn import Turn
 
@@ -24,7 +24,6 @@ SKILL_COMMAND = re.compile(r"/([\w.-]+)(\s.*)?", re.DOTALL)
 ERROR_CODES = {"invalid": -32602, "too_large": -32602, "not_found": -32002}
 INTERNAL_ERROR = -32603
 AFTER_REPLY_S = 0.05
-OWN_SERVERS = "The editor's MCP servers are not used. Add them with `anyy mcp add`."
 
 
 async def serve(paths: ProfilePaths) -> None:
@@ -38,6 +37,7 @@ class Agent:
         self._connecting = asyncio.Lock()
         self._relays: dict[str, Relay] = {}
         self._notices: dict[str, list[str]] = {}  # to show with the session's next reply
+        self._servers: dict[str, dict[str, Any]] = {}  # the editor's, by session
         self._cancels: dict[str, asyncio.Event] = {}
 
     def on_connect(self, editor: acp.Client) -> None:
@@ -49,6 +49,7 @@ class Agent:
             agent_info=schema.Implementation(name="anyy", version=__version__),
             agent_capabilities=schema.AgentCapabilities(
                 load_session=True,
+                mcp_capabilities=schema.McpCapabilities(http=True),
                 prompt_capabilities=schema.PromptCapabilities(image=True, embedded_context=True),
                 session_capabilities=schema.SessionCapabilities.model_validate({"list": {}}),
             ),
@@ -59,14 +60,14 @@ class Agent:
     ) -> schema.NewSessionResponse:
         async with self._gateway() as gateway:
             session_id = (await gateway.send(calls.create(cwd=cwd)))["session_id"]
-            await self._open(gateway, session_id, bool(mcp_servers))
+            await self._open(gateway, session_id, mcp_servers or ())
             return schema.NewSessionResponse(session_id=session_id)
 
     async def load_session(
         self, session_id: str, mcp_servers: Any = None, **_: Any
     ) -> schema.LoadSessionResponse:
         async with self._gateway() as gateway:
-            await self._open(gateway, session_id, bool(mcp_servers))
+            await self._open(gateway, session_id, mcp_servers or ())
             await self._relays[session_id].flush()
             return schema.LoadSessionResponse()
 
@@ -113,7 +114,7 @@ class Agent:
         if cancel := self._cancels.get(session_id):
             cancel.set()
 
-    async def _open(self, gateway: AsyncClient, session_id: str, brings_servers: bool) -> None:
+    async def _open(self, gateway: AsyncClient, session_id: str, servers: Iterable[Any]) -> None:
         """Replay the branch, then follow it."""
         self._relays.pop(session_id, None)
         skills = (await gateway.call("skill.list"))["skills"]
@@ -128,11 +129,25 @@ class Agent:
             for entry in entries:
                 relay.show(entry)
             relay.stream(snapshot["partial"])
+        notices = self._notices[session_id] = list(snapshot["session"]["notices"])
+        self._servers[session_id] = tables_of(servers, snapshot["session"]["cwd"])
+        notices += await self._lend(gateway, session_id)
+        if self._servers[session_id] and entries:
+            try:
+                await gateway.call("session.reload", session_id=session_id)
+            except Conflict:
+                notices.append("This session is busy. Load it again to use the editor's servers.")
         commands = [schema.AvailableCommand(**skill) for skill in skills]
         # An editor drops updates for a new session until it has the reply with its id.
         update = schema.AvailableCommandsUpdate(available_commands=commands)
         asyncio.get_running_loop().call_later(AFTER_REPLY_S, relay.send, update)
-        self._notices[session_id] = snapshot["session"]["notices"] + [OWN_SERVERS] * brings_servers
+
+    async def _lend(self, gateway: AsyncClient, session_id: str) -> list[str]:
+        """Give the session the editor's MCP servers. Returns their problems."""
+        if not (tables := self._servers.get(session_id)):
+            return []
+        lent = await gateway.call("mcp.lend", session_id=session_id, servers=tables)
+        return [server["problem"] for server in lent["servers"] if server["problem"]]
 
     @asynccontextmanager
     async def _gateway(self) -> AsyncIterator[AsyncClient]:
@@ -145,6 +160,7 @@ class Agent:
                     for session_id in list(self._relays):
                         with suppress(NotFound):
                             await self._client.send(calls.subscribe(session_id))
+                            await self._lend(self._client, session_id)
             yield self._client
         except AnyyError as error:
             code = ERROR_CODES.get(error.kind, INTERNAL_ERROR)

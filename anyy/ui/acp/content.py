@@ -1,4 +1,4 @@
-"""From an editor's prompt to a message."""
+"""From an editor's shapes to anyy's."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -30,3 +30,19 @@ def message_of(blocks: Iterable[Any]) -> tuple[str, list[Attachment]]:
         else:
             raise Invalid(f"anyy cannot take {block.type} content. Send text, images or files.")
     return "\n\n".join(["".join(words), *files]), attachments
+
+
+def tables_of(servers: Iterable[Any], cwd: str) -> dict[str, dict[str, Any]]:
+    """MCP servers, as `[mcp.NAME]` would hold them."""
+    tables: dict[str, dict[str, Any]] = {}
+    for server in servers:
+        if hasattr(server, "command"):
+            env = {each.name: each.value for each in server.env}
+            table = {"command": server.command, "args": server.args, "env": env, "cwd": cwd}
+        elif server.type == "http":
+            headers = {each.name: each.value for each in server.headers}
+            table = {"url": server.url, "headers": headers}
+        else:
+            raise Invalid(f"MCP server {server.name} uses {server.type}. Use stdio or HTTP for it.")
+        tables[server.name] = table
+    return tables
