@@ -25,6 +25,9 @@ class Prompt(msgspec.Struct, frozen=True, dict=True):
     sections: Sections = {}  # memory, project instructions and the like, by title
     tools: tuple[ToolSpec, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash(self.hash)
+
     @cached_property
     def system(self) -> str:
         parts = [f"# {title}\n{text}" for title, text in self.sections.items()]
@@ -51,9 +54,11 @@ _recent: deque[Prompt] = deque(maxlen=8)
 
 def shared(prompt: Prompt) -> Prompt:
     """An equal prompt that has been encoded and hashed already, if there is one."""
-    if prompt not in _recent:
-        _recent.append(prompt)
-    return _recent[_recent.index(prompt)]
+    for known in tuple(_recent):
+        if known == prompt:
+            return known
+    _recent.append(prompt)
+    return prompt
 
 
 @lru_cache(maxsize=64)

@@ -7,6 +7,7 @@ import msgspec
 import orjson
 
 from anyy.conversation.entries import Effort, Entry, ToolCall, Usage
+from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.replies import ModelError, Reply
 from anyy.models import decoding, errors, history
 from anyy.models.decoding import Shape, count
@@ -37,13 +38,14 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
         # A cache mark of its own lets sessions share the system prompt and the tools.
         fields["system"] = [{"type": "text", "text": request.prompt.system, **cached}]
     if request.prompt.tools and endpoint.calls_tools:
-        fields["tools"] = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-            for tool in request.prompt.tools
-        ]
+        fields["tools"] = history.encoded_tools(request.prompt, _tool)
     if effort := endpoint.effort(request.effort):
         fields |= _thinking(endpoint, request, effort, max_tokens)
     return fields
+
+
+def _tool(tool: ToolSpec) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
 
 
 def encode_entry(entry: Entry, content: Content, _endpoint: Endpoint) -> list[Any]:
@@ -65,7 +67,7 @@ def _blocks(entry: Entry, content: Content) -> list[Any]:
     return blocks
 
 
-def _messages(entries: list[Entry], encoded: list[bytes]) -> orjson.Fragment:
+def _messages(entries: list[Entry], encoded: list[bytes]) -> history.Encoded:
     """Roles alternate, and all of a batch's results stand in the one message after its calls."""
     messages = list(encoded)
     for position, (before, after) in enumerate(pairwise(entries)):

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace as with_fields
 from itertools import takewhile
 
-import orjson
 from msgspec.structs import replace
 
 from anyy.conversation import limits
@@ -71,7 +70,7 @@ async def call(
 async def _body(endpoint: Endpoint, request: Request, objects: ObjectSource) -> bytes:
     wire = WIRE_APIS[endpoint.provider.api]
     encoded = await history.encode(endpoint, request, wire.encode_entry, objects)
-    return orjson.dumps(wire.body(endpoint, request, encoded))
+    return history.dump(wire.body(endpoint, request, encoded))
 
 
 def _named_in(error: ModelError, request: Request) -> list[Extra]:

@@ -3,13 +3,15 @@
 import asyncio
 import base64
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 import orjson
 
 from anyy.conversation.entries import Entry, ToolCall
 from anyy.conversation.errors import NotFound
+from anyy.conversation.prompt import Prompt, ToolSpec
 from anyy.models.endpoint import Endpoint
 from anyy.models.request import Request
 
@@ -95,8 +97,26 @@ def with_calls(replay: list[Any], call_type: str, calls: list[dict[str, Any]]) -
     return [item | next(rest) if item["type"] == call_type else item for item in replay]
 
 
-def json_array(parts: list[bytes]) -> orjson.Fragment:
-    return orjson.Fragment(b"[%b]" % b",".join(filter(None, parts)))
+@lru_cache(maxsize=32)
+def encoded_tools(prompt: Prompt, shape: Callable[[ToolSpec], Any]) -> orjson.Fragment:
+    return orjson.Fragment(orjson.dumps(list(map(shape, prompt.tools))))
+
+
+class Encoded(list[bytes]):
+    """The one array of a request whose items are JSON already."""
+
+
+def json_array(parts: Iterable[bytes]) -> Encoded:
+    return Encoded(filter(None, parts))
+
+
+def dump(fields: dict[str, Any]) -> bytes:
+    """A long history is copied once here; as an `orjson.Fragment` it would be three times."""
+    (name,) = (name for name, value in fields.items() if isinstance(value, Encoded))
+    items = fields.pop(name)
+    items[0] = b'%b,"%b":[%b' % (orjson.dumps(fields)[:-1], name.encode(), items[0])
+    items[-1] += b"]}"
+    return b",".join(items)
 
 
 def _text_and_media(

@@ -8,6 +8,7 @@ import msgspec
 import orjson
 
 from anyy.conversation.entries import Entry, Usage
+from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.replies import ModelError, Reply
 from anyy.models import decoding, errors, history
 from anyy.models.call_fragments import PartialCall, add_fragment
@@ -37,16 +38,17 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     if "no_stream_options" not in preset.quirks and "usage" not in endpoint.omitted:
         fields["stream_options"] = {"include_usage": True}
     if request.prompt.tools and endpoint.calls_tools:
-        fields["tools"] = [
-            {"type": "function", "function": msgspec.structs.asdict(tool)}
-            for tool in request.prompt.tools
-        ]
+        fields["tools"] = history.encoded_tools(request.prompt, _tool)
     if effort := endpoint.effort(request.effort):
         fields |= preset.effort[effort]
     may_cache = "cache_control" in preset.quirks and "caching" not in endpoint.omitted
     if may_cache and endpoint.model.startswith("anthropic/"):
         fields["cache_control"] = {"type": "ephemeral"}
     return fields
+
+
+def _tool(tool: ToolSpec) -> dict[str, Any]:
+    return {"type": "function", "function": msgspec.structs.asdict(tool)}
 
 
 def encode_entry(entry: Entry, content: Content, endpoint: Endpoint) -> list[Any]:

@@ -6,6 +6,7 @@ import msgspec
 import orjson
 
 from anyy.conversation.entries import Entry, ToolCall, Usage
+from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.replies import ModelError, Reply
 from anyy.models import decoding, errors, history
 from anyy.models.decoding import Shape, count
@@ -28,10 +29,7 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     if "caching" not in endpoint.omitted:
         fields["prompt_cache_key"] = request.session_id
     if request.prompt.tools and endpoint.calls_tools:
-        fields["tools"] = [
-            {"type": "function", **msgspec.structs.asdict(tool), "strict": False}
-            for tool in request.prompt.tools
-        ]
+        fields["tools"] = history.encoded_tools(request.prompt, _tool)
     if endpoint.facts.reasons is not False and "replay" not in endpoint.omitted:
         fields["include"] = ["reasoning.encrypted_content"]
     effort = endpoint.effort(request.effort)
@@ -42,6 +40,10 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     if reasoning:
         fields["reasoning"] = reasoning
     return fields
+
+
+def _tool(tool: ToolSpec) -> dict[str, Any]:
+    return {"type": "function", **msgspec.structs.asdict(tool), "strict": False}
 
 
 def encode_entry(entry: Entry, content: Content, _endpoint: Endpoint) -> list[Any]:

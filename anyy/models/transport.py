@@ -24,6 +24,7 @@ from anyy.profile.profile import Profile
 MAX_PAGE_BYTES = 32 * MB
 MAX_ERROR_BYTES = 64 * 1024
 MAX_STREAM_BYTES = 256 * MB
+FIRST_READ_BYTES = 1_024
 LINGER_S = 0.05
 
 _was_reused = ContextVar("was_reused", default=False)
@@ -177,6 +178,9 @@ async def _read_up_to(response: aiohttp.ClientResponse, size: int) -> bytes:
 
 async def _read_events(response: aiohttp.ClientResponse, decoder: Decoder) -> None:
     splitter, content = EventSplitter(), response.content
+    # The first token goes out before the rest of a burst is parsed.
+    decoder.feed(splitter.feed(await content.read(FIRST_READ_BYTES)))
+    await asyncio.sleep(0)
     while not decoder.is_done:
         chunk = await content.readany()
         decoder.feed(splitter.feed(chunk) if chunk else splitter.finish())
