@@ -16,6 +16,7 @@ from anyy.store import sessions
 IDLE_S = 120
 COMFORTABLE_COUNT = 256  # with more awake, sessions retire sooner
 CROWDED_IDLE_S = 2
+SIGN_OF_LIFE_S = 180
 FIRST_RESTART_S = 0.05
 LONGEST_RESTART_S = 5
 
@@ -34,6 +35,7 @@ class Directory(LoopActor):
         self._restarts: dict[str, asyncio.TimerHandle] = {}
         self._sweep_timer: asyncio.TimerHandle | None = None
         self._is_closing = False
+        self._alive_at = self._loop.time()
         # Read here, where a damaged database fails the gateway's start and not only this actor.
         self._cut_off = services.store.peek(sessions.working)
         self._cut_off_at = services.store.peek(sessions.last_activity)
@@ -90,7 +92,14 @@ class Directory(LoopActor):
                 session.tell(Retire())
         self._sweep_timer = None
         if not self._is_closing:
+            self._give_sign_of_life()
             self._sweep_soon()
+
+    def _give_sign_of_life(self) -> None:
+        if self._loop.time() - self._alive_at >= SIGN_OF_LIFE_S and not self._restarts:
+            self._alive_at = self._loop.time()
+            noted = self._services.store.write(sessions.note_sign_of_life, self._services.ids.now())
+            noted.add_done_callback(lambda done: done.exception())  # the next one will do
 
     def _shut_down(self) -> asyncio.Future[Any]:
         """The mailbox stays open meanwhile, since a turn may be waiting for an answer from here."""

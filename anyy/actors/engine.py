@@ -1,9 +1,9 @@
 """Starting the actors, and the way in for the layers above."""
 
 import asyncio
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from anyy.actors import requests
@@ -56,7 +56,7 @@ class Engine:
         services.models.check(setting.model)
         services.toolbox.check(tools or ())
         roles.soul(paths, role or "default")
-        if cwd and not ("\0" not in cwd and Path(cwd).is_absolute() and Path(cwd).is_dir()):
+        if cwd and not (os.path.isabs(cwd) and os.path.isdir(cwd)):
             raise Invalid(f"`cwd` must be the full path of a folder, which {cwd[:200]!r} is not.")
         now = services.ids.now()
         return SessionState(

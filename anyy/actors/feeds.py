@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import orjson
 
-from anyy.conversation import views
+from anyy.conversation import present, views
 
 FLUSH_EVERY_S = 0.05
 LIVE_OUTPUT_CHARACTERS = 8_000  # of each tool call, in each batch
@@ -56,7 +56,8 @@ class Feeds:
         if self.watchers or self.is_followed(session_id):
             view = make_view()
             self.publish(session_id, "state", session=view)
-            self.announce("state", session_id=session_id, session=view)
+            if self.watchers:
+                self.announce("state", session_id=session_id, session=present.listed(view))
 
     def publish_deleted(self, session_id: str) -> None:
         self.publish(session_id, "deleted")

@@ -20,22 +20,10 @@ from anyy.conversation.prompt import Prompt, shared
 from anyy.conversation.questions import Question
 from anyy.conversation.replies import ModelError
 from anyy.conversation.state import CallState, SessionState
-from anyy.models.request import Request
+from anyy.models.request import Request, Unheard
 from anyy.profile import roles
 from anyy.tools import processes
 from anyy.tools.context import NeedsAnswer, Note, Scene, ToolContext
-
-
-class Unheard:
-    """The sink of a model call that clients do not watch."""
-
-    def text(self, text: str) -> None: ...
-
-    def thinking(self, text: str) -> None: ...
-
-    def reset(self) -> None: ...
-
-    def progress(self, text: str) -> None: ...
 
 
 class Turn(LoopActor):
@@ -91,7 +79,7 @@ class Turn(LoopActor):
             if order.may_compact and summaries.is_crowded(tokens, window, fit.prompt_tokens):
                 return orders.Measured(fit)
             if tokens > window:
-                raise ModelError("setup", too_long("The request", tokens, route[0], window))
+                raise ModelError("setup", _why_too_long(order.context, tokens, route[0], fit))
             request = Request(state.id, prompt, order.context, state.setting.effort, state.withheld)
             reply = await models.complete(route, request, self._stream)
             return orders.Replied(reply.counted(tokens), fit, prompt)
@@ -122,7 +110,9 @@ class Turn(LoopActor):
                 raise ModelError("setup", str(error)) from None
             soul = stored.soul  # the role's file is gone, but the session keeps its role
         sections = profile.sections(state.cwd, on_error=self._stream.progress)
-        return shared(Prompt(soul, sections, await self._services.toolbox.offer(state.tools)))
+        return shared(
+            Prompt(soul, sections, await self._services.toolbox.offer(state.tools, state.id))
+        )
 
     # Tool calls
 
@@ -175,6 +165,14 @@ class Turn(LoopActor):
     async def _stop_child(self, session_id: str) -> None:
         with suppress(NotFound):
             await ask(self._services.directory, requests.Abort(session_id))
+
+
+def _why_too_long(context: Context, tokens: int, model: str, fit: orders.Fit) -> str:
+    newest = context.entries[-1]
+    if newest.kind == "user" and newest.tokens + fit.prompt_tokens > fit.window:
+        what = f"Beside {fit.prompt_tokens:,} tokens of instructions and tools, this input"
+        return too_long(what, newest.tokens, model, fit.window)
+    return too_long("The request", tokens, model, fit.window)
 
 
 def too_long(what: str, tokens: int, model: str, window: int) -> str:

@@ -34,7 +34,7 @@ class Opening(NamedTuple):
 def open_session(client: Client, opening: Opening) -> Session:
     if opening.session is None:
         role, model, tools = opening.role, opening.model, opening.tools
-        return client.send(calls.create(role=role, model=model, cwd=os.getcwd(), tools=tools))
+        return client.send(calls.create(role=role, model=model, cwd=working_folder(), tools=tools))
     session_id = options.resolve(client, opening.session)
     session = client.send(calls.get(session_id))
     if opening.tools is not None and opening.tools != session["tools"]:
@@ -42,8 +42,15 @@ def open_session(client: Client, opening: Opening) -> Session:
     return client.send(calls.set_model(session_id, opening.model)) if opening.model else session
 
 
+def working_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise Invalid("The current folder no longer exists. Change to another one.") from None
+
+
 def read_piped_text() -> str:
-    if sys.stdin is None or sys.stdin.isatty():
+    if sys.stdin.isatty():
         return ""
     data = sys.stdin.buffer.read(limits.FRAME_BYTES + 1)
     if len(data) > limits.FRAME_BYTES:
@@ -67,6 +74,7 @@ class Chat:
         self._timeout = timeout
         self._deadline: float | None = None
         self._submission_id = ""
+        self._is_unused = False
         self._display = Display(streams=sys.stdout.isatty() and not as_json)
 
     def __enter__(self) -> Self:
@@ -81,6 +89,7 @@ class Chat:
 
     def open(self, opening: Opening) -> None:
         self.session = open_session(self.client, opening)
+        self._is_unused = opening.session is None
         for notice in self.session["notices"]:
             self._display.note(notice)
 
@@ -106,7 +115,14 @@ class Chat:
             result = self._outcome(call)
             while answer := self._ask_in_place(result):
                 result = self._outcome(answer)
-        except (KeyboardInterrupt, click.Abort):
+        except click.Abort:  # at a question, which stays open
+            self._display.explain(result, self.client.paths)
+            return exits.INTERRUPTED
+        except (Invalid, TooLarge):
+            if self._is_unused:
+                self.client.call("session.delete", session_id=self.session_id)
+            raise
+        except KeyboardInterrupt:
             self._report(self._unfinished("timeout", "Stopped waiting; the work goes on."))
             return exits.INTERRUPTED
         except NoGateway:
@@ -138,6 +154,7 @@ class Chat:
         subscribing = client.begin(calls.subscribe(self.session_id))
         # The time limit covers only the waiting, so that a time-out can name the submission.
         self._submission_id = self._submission_id or client.send(call)["submission_id"]
+        self._is_unused = False
         waiting = client.begin(calls.wait(self._submission_id))
         snapshot = client.result(subscribing)
         self._display.follow(self._submission_id, snapshot)

@@ -1,4 +1,5 @@
 import importlib
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,11 @@ class Commands(click.Group):
         except AnyyError as error:
             click.echo(f"Error: {harmless(str(error))}", err=True)
             sys.exit(exits.NO_GATEWAY if isinstance(error, NoGateway) else exits.FAILED)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            click.echo(f"Error: {harmless(str(error))}", err=True)
+            os._exit(exits.FAILED)  # a normal exit would try the failed output again
         except KeyboardInterrupt:
             sys.exit(exits.INTERRUPTED)
 
@@ -61,4 +67,7 @@ def cli(context: click.Context, /, profile: str | None, **opening: Any) -> None:
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by whoever started this
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     cli(prog_name="anyy")

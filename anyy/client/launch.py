@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from anyy.client.blocking import Client
-from anyy.client.wire import Address, NoGateway, find_gateway
+from anyy.client.wire import NoGateway
 from anyy.conversation.errors import Failed
 from anyy.profile import lock
 from anyy.profile.paths import ProfilePaths
@@ -54,15 +54,17 @@ def _start(paths: ProfilePaths) -> Client:
     raise Failed(f"The gateway did not start within {START_TIMEOUT_S} s. See {paths.log}.")
 
 
-def stop(paths: ProfilePaths) -> Address | None:
-    """Returns the gateway that was stopped, if one ran."""
-    stopped, deadline = None, time.monotonic() + STOP_TIMEOUT_S
+def stop(paths: ProfilePaths) -> bool:
+    """Returns whether a gateway was running."""
+    pid, deadline = None, time.monotonic() + STOP_TIMEOUT_S
     while lock.is_held(paths):
         if time.monotonic() > deadline:
-            raise Failed(f"The gateway did not stop within {STOP_TIMEOUT_S} s. See {paths.log}.")
-        if stopped is None:
-            with suppress(NoGateway, ProcessLookupError):
-                stopped = find_gateway(paths)
-                os.kill(stopped.pid, signal.SIGTERM)
+            step = (
+                f"End it with `kill -9 {pid}`, which loses nothing" if pid else f"See {paths.log}"
+            )
+            raise Failed(f"The gateway did not stop within {STOP_TIMEOUT_S} s. {step}.")
+        if pid is None and (pid := lock.gateway_pid(paths)):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM)
         time.sleep(POLL_S)
-    return stopped
+    return pid is not None

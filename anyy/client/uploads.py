@@ -1,6 +1,7 @@
 """Reading a file to attach."""
 
 import base64
+import os
 from pathlib import Path
 
 from anyy.conversation import limits
@@ -12,7 +13,7 @@ def read_attachment(path: Path) -> Attachment:
     import mimetypes
 
     try:
-        with path.expanduser().open("rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             data = file.read(limits.ATTACHMENT_BYTES + 1)
     except OSError as error:
         raise Invalid(f"Cannot attach {path}: {error.strerror}.") from None

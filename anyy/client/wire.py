@@ -15,7 +15,13 @@ Event = dict[str, Any]  # a notification's params, with its `method` added
 
 class NoGateway(errors.AnyyError):
     def __init__(self, paths: ProfilePaths) -> None:
-        super().__init__(f"No gateway is running. Run `{paths.command('gateway start')}`.")
+        start, stop = paths.command("gateway start"), paths.command("gateway stop")
+        if pid := lock.gateway_pid(paths):
+            super().__init__(
+                f"The gateway (pid {pid}) does not answer. Run `{stop}`, then `{start}`."
+            )
+        else:
+            super().__init__(f"No gateway is running. Run `{start}`.")
 
 
 class Disconnected(errors.AnyyError):

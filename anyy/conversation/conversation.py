@@ -228,6 +228,7 @@ def is_silence(answer: str) -> bool:
 
 
 def title_from(first: Input) -> str:
-    words = " ".join(first.text.lstrip()[: TITLE_LENGTH * 8].split())
+    # Tags after a blank line hold what was added for the model, such as a skill.
+    words = " ".join(first.text.lstrip()[: TITLE_LENGTH * 8].partition("\n\n<")[0].split())
     title = words or ", ".join(attachment.name for attachment in first.attachments)
     return title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1].rstrip() + "…"

@@ -6,6 +6,8 @@ from anyy.conversation.questions import Question
 from anyy.conversation.queues import Input, Queues
 from anyy.conversation.state import RetryWait, SessionState
 
+PREVIEW_CHARACTERS = 200
+
 
 def session(state: SessionState, waiting: Queues, notices: list[str], now: float) -> views.Session:
     execution = state.execution
@@ -38,6 +40,19 @@ def session(state: SessionState, waiting: Queues, notices: list[str], now: float
         "active_at": state.active_at,
         "notices": notices,
     }
+
+
+def listed(view: views.Session) -> views.Session:
+    """For lists of many sessions: only the start of each waiting input."""
+
+    def shortened(inputs: list[views.Input]) -> list[views.Input]:
+        return [{**each, "text": each["text"][:PREVIEW_CHARACTERS]} for each in inputs]
+
+    steering, follow_up = (
+        shortened(view["queue"]["steering"]),
+        shortened(view["queue"]["follow_up"]),
+    )
+    return {**view, "queue": {"steering": steering, "follow_up": follow_up}}
 
 
 def queues(waiting: Queues) -> views.Queues:

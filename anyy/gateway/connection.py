@@ -18,7 +18,9 @@ from anyy.gateway.methods import METHODS, Gateway
 
 log = logging.getLogger(__name__)
 
-MAX_UNSENT_BYTES = 16 * MB
+MAX_UNSENT_BYTES = 16 * MB  # of a client that reads nothing for STALL_S
+STALL_S = 2
+MAX_BACKLOG_BYTES = 256 * MB  # of any client
 MAX_OPEN_REQUESTS = 10_000
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD = -32700, -32600, -32601
@@ -60,6 +62,8 @@ class Connection:
         self._requests: set[asyncio.Task[None]] = set()
         self._awaited: set[asyncio.Future[Any]] = set()
         self._is_closed = False
+        self._bytes_given = 0
+        self._stall_check: asyncio.TimerHandle | None = None
 
     async def serve(self) -> None:
         with suppress(ConnectionClosed):
@@ -79,11 +83,28 @@ class Connection:
         transport = self.socket.transport
         if transport.is_closing():
             return
-        if transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
-            log.warning("Dropped a client that stopped reading")
-            transport.abort()
-        else:
-            broadcast((self.socket,), frame, text=True)
+        unsent = transport.get_write_buffer_size()
+        if unsent > MAX_BACKLOG_BYTES:
+            self._drop()
+            return
+        if unsent > MAX_UNSENT_BYTES and self._stall_check is None:
+            loop = asyncio.get_running_loop()
+            self._stall_check = loop.call_later(STALL_S, self._drop_if_stalled, self._bytes_read())
+        self._bytes_given += len(frame)
+        broadcast((self.socket,), frame, text=True)
+
+    def _bytes_read(self) -> int:
+        """A little low, since frame headers count as unsent but not as given."""
+        return self._bytes_given - self.socket.transport.get_write_buffer_size()
+
+    def _drop_if_stalled(self, read_before: int) -> None:
+        self._stall_check = None
+        if not self.socket.transport.is_closing() and self._bytes_read() <= read_before:
+            self._drop()
+
+    def _drop(self) -> None:
+        log.warning("Dropped a client that stopped reading")
+        self.socket.transport.abort()
 
     def unsubscribe(self, session_id: str) -> None:
         if subscription := self.subscriptions.pop(session_id, None):

@@ -60,6 +60,7 @@ async def _serve_until_signalled(paths: ProfilePaths, on_ready: Callable[[str], 
     loop, signalled = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, signalled.set)
+    lock.sign(paths)
     async with running(paths) as gateway:
         gc.freeze()  # the collector need never look at what start-up made
         log.info("anyy %s serves on port %d", __version__, gateway.port)

@@ -1,9 +1,10 @@
 """The lock that gives a profile one gateway. The kernel frees it however its holder ends."""
 
 import fcntl
+import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from anyy.conversation.errors import Conflict
@@ -19,6 +20,7 @@ def hold(paths: ProfilePaths) -> Iterator[None]:
     with paths.lock.open("a") as file:
         for _ in range(ATTEMPTS):
             if _try_lock(file, fcntl.LOCK_EX):
+                file.truncate(0)
                 yield
                 return
             time.sleep(0.01)
@@ -26,6 +28,17 @@ def hold(paths: ProfilePaths) -> Iterator[None]:
         f"A gateway already serves profile {paths.name}. "
         f"Stop it with `{paths.command('gateway stop')}`."
     )
+
+
+def sign(paths: ProfilePaths) -> None:
+    """Name the gateway that holds the lock, so that it can be stopped without `gateway.json`."""
+    with suppress(OSError):  # on a full disk it must still serve what is stored
+        paths.lock.write_text(str(os.getpid()))
+
+
+def gateway_pid(paths: ProfilePaths) -> int | None:
+    signed = paths.lock.read_text() if is_held(paths) else ""
+    return int(signed) if signed.isdecimal() else None
 
 
 def is_held(paths: ProfilePaths) -> bool:

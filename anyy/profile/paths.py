@@ -37,6 +37,7 @@ class ProfilePaths:
         try:
             for folder in (self.home, self.root, self.logs, self.workspace):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.root.chmod(0o700)  # the user may have made it, to write settings first
         except OSError as error:
             raise Failed(
                 f"Cannot create {error.filename}: {error.strerror}. "

@@ -2,10 +2,11 @@
 
 import io
 import os
+import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 from anyy.conversation.errors import Invalid
 from anyy.conversation.prompt import Sections
@@ -14,6 +15,8 @@ from anyy.profile.paths import ProfilePaths
 from anyy.profile.settings import Settings
 
 SectionSource = Callable[[str], Sections]  # takes the working folder
+
+PASTED = re.compile("^[“‘]|[\u200b-\u200d]")  # what a word processor or a web page adds
 
 
 class Profile:
@@ -43,14 +46,25 @@ class Profile:
     def keys(self) -> dict[str, str]:
         """The variables in `.env`. They never enter this process's environment."""
         try:
-            self._keys = _parse_keys(files.read_text(self.paths.keys))
+            keys, bad_line = _parse_keys(files.read_text(self.paths.keys))
+            self._keys = self._keys | keys if bad_line else keys
+            if bad_line:  # never quoted, since it may hold a key
+                raise Invalid(
+                    f"{self.paths.keys}, line {bad_line}: write NAME=VALUE, with plain quotes "
+                    "or none. The other keys stay in use."
+                )
             self.problems.pop("keys", None)
         except Invalid as error:
             self.problems["keys"] = str(error)
         return self._keys
 
     def key(self, variable: str) -> str | None:
-        return self.keys().get(variable) or os.environ.get(variable, "").strip() or None
+        keys = self.keys()
+        spelt_otherwise = (
+            value for name, value in keys.items() if name.upper() == variable.upper()
+        )
+        saved = keys.get(variable) or next(spelt_otherwise, None)
+        return saved or os.environ.get(variable, "").strip() or None
 
     def sections(self, cwd: str, on_error: Callable[[str], None] | None = None) -> Sections:
         """What joins the system prompt. With `on_error`, a broken source is left out."""
@@ -74,6 +88,18 @@ def _project_sections(cwd: str) -> Sections:
 
 
 @lru_cache(maxsize=2)
-def _parse_keys(text: str) -> dict[str, str]:
-    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
-    return {name: value.strip() for name, value in values.items() if value}
+def _parse_keys(text: str) -> tuple[dict[str, str], int | None]:
+    """The keys, and the number of the first line that is not one."""
+    keys, bad_lines = {}, []
+    for binding in parse_stream(io.StringIO(text)):
+        if (
+            binding.error
+            or (binding.key and binding.value is None)
+            or PASTED.search(binding.value or "")
+        ):
+            source = binding.original.string
+            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+            bad_lines.append(binding.original.line + blank_lines)
+        elif binding.key and binding.value:
+            keys[binding.key] = binding.value.strip()
+    return keys, min(bad_lines, default=None)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import apsw
+import msgspec
 
 from anyy.conversation.errors import Failed
 from anyy.conversation.limits import MB
@@ -13,6 +14,14 @@ Db = apsw.Connection
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 BUSY_TIMEOUT_MS = 5_000
+
+
+# SQLite cannot notice damage inside a row; decoding it does.
+READ_ERRORS = (apsw.Error, msgspec.DecodeError, UnicodeDecodeError)
+
+
+class Damaged(Failed):
+    pass
 
 
 def open_writer(path: Path, vfs: str | None = None) -> Db:
@@ -68,10 +77,12 @@ def _migrate(db: Db, migration: Path) -> None:
         db.pragma("user_version", db.execute("SELECT count(*) FROM migrations").get)
 
 
-def explain(error: apsw.Error, path: Path) -> Failed:
+def explain(error: Exception, path: Path) -> Failed:
     match error:
-        case apsw.CorruptError() | apsw.NotADBError():
-            return Failed(
+        case (
+            apsw.CorruptError() | apsw.NotADBError() | msgspec.DecodeError() | UnicodeDecodeError()
+        ):
+            return Damaged(
                 f"{path} is damaged ({error}) and is left as it is. Stop the gateway, then "
                 "restore a backup with `anyy backup restore FILE`."
             )

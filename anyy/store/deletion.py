@@ -1,5 +1,7 @@
 """Deleting a session, and all that nothing else refers to."""
 
+from collections.abc import Iterable
+
 import apsw
 
 from anyy.conversation.errors import Failed
@@ -19,7 +21,10 @@ def delete_session(db: Db, session_id: str) -> None:
     _hand_shared_entries_to_forks(db, session_id)
     search_index.forget(db, session_id)
     _release_objects(db, session_id)
-    _add_unerased(db, 1)
+    has_text = """SELECT EXISTS (SELECT 1 FROM entries WHERE session_id = ?1)
+                  OR EXISTS (SELECT 1 FROM submissions WHERE session_id = ?1)"""
+    if db.execute(has_text, (session_id,)).get:  # erasing is slow, and unused chats are common
+        _add_unerased(db, 1)
     db.execute(
         """INSERT INTO usage SELECT day, ?2, model, replies, unpriced, input, output, cached, cost
            FROM usage WHERE session_id = ?1 ON CONFLICT DO UPDATE
@@ -96,14 +101,20 @@ def _add_unerased(db: Db, count: int) -> None:
 
 
 def _remove_released(db: Db, objects: Objects) -> None:
-    unused = """SELECT hash FROM released_objects released
-                WHERE NOT EXISTS (SELECT 1 FROM object_refs WHERE hash = released.hash)"""
-    for (content_hash,) in db.execute(unused).fetchall():
+    released = [content_hash for (content_hash,) in db.execute("SELECT hash FROM released_objects")]
+    remove_unused(db, objects, released)
+    db.execute("DELETE FROM released_objects")
+
+
+def remove_unused(db: Db, objects: Objects, hashes: Iterable[str]) -> None:
+    for content_hash in hashes:
         try:
-            objects.path(str(content_hash)).unlink(missing_ok=True)
+            if not db.execute(
+                "SELECT count(*) FROM object_refs WHERE hash = ?", (content_hash,)
+            ).get:
+                objects.path(content_hash).unlink(missing_ok=True)
         except OSError as error:
             raise Failed(f"Cannot remove {error.filename}: {error.strerror}.") from error
-    db.execute("DELETE FROM released_objects")
 
 
 def _empty_log(db: Db) -> bool:

@@ -89,7 +89,14 @@ def unread(db: Db) -> list[str]:
 
 def last_activity(db: Db) -> float:
     latest = "SELECT max(active_at) FROM sessions WHERE kind = ?"
-    return max(float(db.execute(latest, (kind,)).get or 0) for kind in get_args(SessionKind))
+    times = [db.execute(latest, (kind,)).get for kind in get_args(SessionKind)]
+    times.append(db.execute("SELECT value FROM meta WHERE name = 'alive_at'").get)
+    return max(float(time or 0) for time in times)
+
+
+def note_sign_of_life(db: Db, now: float) -> None:
+    """A long tool call commits nothing, but a crash during it cuts off recent work."""
+    db.execute("INSERT OR REPLACE INTO meta VALUES ('alive_at', ?)", (now,))
 
 
 def prompt(db: Db, prompt_hash: str) -> Prompt:
@@ -101,10 +108,9 @@ def _decode_prompt(body: str) -> Prompt:
     return msgspec.json.decode(body, type=Prompt)
 
 
-def keyed_result(db: Db, session_id: str, key: str) -> Any:
-    body = db.execute(
-        "SELECT result FROM request_keys WHERE session_id = ? AND key = ?", (session_id, key)
-    ).get
+def keyed_result(db: Db, session_id: str, method: str, key: str | None) -> Any:
+    query = "SELECT result FROM request_keys WHERE session_id = ? AND key = ?"
+    body = key and db.execute(query, (session_id, f"{method}:{key}")).get
     return msgspec.json.decode(body) if body else None
 
 

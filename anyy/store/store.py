@@ -8,7 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import apsw
 
-from anyy.store.database import Db, explain, open_reader, open_writer
+from anyy.store.database import READ_ERRORS, Db, explain, open_reader, open_writer
 from anyy.store.objects import Objects
 from anyy.store.writer import StoreActor, Unwrapped, Write, Written
 
@@ -44,7 +44,7 @@ class Store:
         """Look up a few rows by key, which is quicker than a trip to a thread."""
         try:
             return query(self._loop_reader, *args, **kwargs)
-        except apsw.Error as error:
+        except READ_ERRORS as error:
             raise explain(error, self.path) from error
 
     async def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -89,7 +89,7 @@ class Store:
         try:
             db.execute("BEGIN")
             return query(db)
-        except apsw.Error as error:
+        except READ_ERRORS as error:
             raise explain(error, self.path) from error
         finally:
             if db.in_transaction:

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import shlex
 import signal
 import subprocess
 
@@ -156,3 +157,28 @@ def test_rpc_reaches_any_method_and_names_errors(anyy):
     refused = anyy.run("rpc", "session.get", '{"session_id": "x"}')
     assert refused.returncode == 1 and "not_found" in refused.stderr
     assert anyy.run("rpc", "session.get", "{").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("mkdir gone; cd gone; rmdir ../gone; {chat} hi", 1, "no longer exists"),
+        ("{chat} hi >/dev/full", 1, "No space left"),
+        ("{chat} hi <&- >&-", 0, ""),
+        ("{chat} --attach '~draft/a' hi", 1, "Cannot attach"),
+        ("{chat} --json --attach $'\\xff' hi", 1, "Cannot attach"),
+    ],
+)
+def test_odd_surroundings_give_no_traceback(anyy, model, tmp_path, line, code, words):
+    model.echo()
+    script = line.format(chat=shlex.join(anyy.command("chat")))
+    run = subprocess.run(
+        ["bash", "-c", script], input="", capture_output=True, text=True, cwd=tmp_path
+    )
+    assert run.returncode == code and words in run.stderr and "Traceback" not in run.stderr
+
+
+def test_a_refused_first_message_leaves_no_session(anyy, tmp_path):
+    (tmp_path / "binary").write_bytes(b"\0")
+    assert anyy.run("chat", "--attach", tmp_path / "binary", "hi").returncode == 1
+    assert anyy.rpc("session.list")["sessions"] == []

@@ -59,3 +59,12 @@ def test_one_failing_change_does_not_touch_the_rest_of_its_group():
 
     assert [bool(outcome.error) for outcome in carry_out(db, group)] == [False, True, False]
     assert db.execute("SELECT x FROM t").get == [1, 3]
+
+
+def test_a_damaged_row_is_reported_with_the_way_out(anyy, session):
+    anyy.stop()
+    change(anyy.paths.database, "UPDATE sessions SET state = 'x' || state")
+    anyy.start()
+    for request in (session.get, lambda: anyy.rpc("session.list")):
+        with pytest.raises(Failed, match=r"damaged.*backup restore"):
+            request()

@@ -91,6 +91,7 @@ def test_a_client_that_stops_reading_is_dropped_and_others_are_not(
     anyy, session, model, monkeypatch
 ):
     monkeypatch.setattr(connection, "MAX_UNSENT_BYTES", limits.MB)
+    monkeypatch.setattr(connection, "STALL_S", 0.5)
     anyy.configure(provider="context_window = 100_000_000")
     address = anyy.client.address
     narrow = socket.socket()
@@ -101,5 +102,8 @@ def test_a_client_that_stops_reading_is_dropped_and_others_are_not(
         stalled.recv(20)
         for _ in range(10):
             session.exchange("more", "word " * 100_000)
-        eventually(lambda: not anyy.gateway.services.feeds.is_followed(session.id))
+        feeds = anyy.gateway.services.feeds
+        eventually(
+            lambda: session.rpc("rename", title="more") and not feeds.is_followed(session.id)
+        )
     assert session.follow().entries[-1] == session.rpc("history")["entries"][-1]

@@ -79,3 +79,14 @@ def test_a_broken_config_stops_the_start_with_its_line(profile):
 def test_a_profile_name_cannot_leave_the_home(profile, name):
     started = profile.run("--profile", name, "gateway", "start")
     assert started.returncode == 2 and "cannot name a profile" in started.stderr
+
+
+def test_a_gateway_whose_address_was_removed_can_be_stopped(profile):
+    profile.start_process().paths.address.unlink()
+    assert "does not answer" in profile.run("gateway", "status").stderr
+    assert profile.run("gateway", "stop").stdout == "The gateway stopped.\n"
+
+
+def test_a_profile_folder_that_the_user_made_becomes_private(profile):
+    profile.paths.root.chmod(0o755)
+    assert profile.start().paths.root.stat().st_mode & 0o777 == 0o700

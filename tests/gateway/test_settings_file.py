@@ -46,3 +46,13 @@ def test_a_broken_setting_names_its_line(profile, text, words):
 def test_keys_as_people_save_them_are_found(profile):
     profile.paths.keys.write_bytes('\ufeffexport A="one" \r\n\r\n# note\r\nB = t$wo\r\n'.encode())
     assert Profile(profile.paths).keys() == {"A": "one", "B": "t$wo"}
+
+
+@pytest.mark.parametrize("line", ['B="secret', "B: secret", "set B=secret", "B=“secret”", "secret"])
+def test_a_broken_key_is_reported_unquoted_and_its_last_good_value_stays(profile, line):
+    profile.paths.keys.write_text("B=old\n")
+    read = Profile(profile.paths)
+    read.keys()
+    profile.paths.keys.write_text(f"a=one\n\n{line}\n")
+    assert (read.key("A"), read.key("B")) == ("one", "old")
+    assert "line 3" in read.problems["keys"] and "secret" not in read.problems["keys"].split(",")[1]

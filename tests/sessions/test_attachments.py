@@ -5,8 +5,9 @@ import io
 import pytest
 from PIL import Image
 
+from anyy.client.wire import Call
 from anyy.conversation import limits
-from anyy.conversation.errors import Invalid, NotFound, TooLarge
+from anyy.conversation.errors import Conflict, Invalid, NotFound, TooLarge
 
 
 def upload(name, data, media_type="application/octet-stream"):
@@ -82,3 +83,30 @@ def test_a_bad_attachment_is_refused_with_the_cause(session, files, error, words
 def test_an_oversized_attachment_is_refused(session):
     with pytest.raises(TooLarge, match="20 MB"):
         session.submit("look", attachments=[upload("a", b"a" * (limits.ATTACHMENT_BYTES + 1))])
+
+
+def test_a_refused_input_leaves_no_file_behind(anyy, busy):
+    with pytest.raises(Invalid):
+        busy.submit("two", attachments=[upload("good", b"text"), upload("bad", b"\0")])
+    with pytest.raises(Conflict):
+        busy.rpc("queue.update", submission_id=busy.first, attachments=[upload("late", b"more")])
+    assert list(anyy.paths.objects.glob("*/*")) == []
+
+
+def test_the_window_is_read_afresh_and_never_refuses_a_repeated_key(anyy, busy):
+    long = "word " * 6_000
+    anyy.configure(provider="context_window = 4096")
+    with pytest.raises(TooLarge, match="4,096"):
+        busy.submit(long, key="k")
+    anyy.configure(provider="context_window = 100000")
+    accepted = busy.submit(long, key="k")
+    anyy.configure(provider="context_window = 4096")
+    assert busy.submit(long, key="k") == accepted
+
+
+def test_a_client_that_asks_for_much_at_once_gets_it_all(anyy, busy):
+    image = picture("PNG") + bytes(5 * limits.MB)
+    busy.submit("look", attachments=[upload("large.png", image)])
+    request = Call("object.get", {"hash": hashlib.sha256(image).hexdigest()})
+    pending = [anyy.client.begin(request) for _ in range(8)]
+    assert all(base64.b64decode(anyy.client.result(each)["data"]) == image for each in pending)

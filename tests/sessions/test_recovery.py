@@ -84,3 +84,16 @@ def test_an_idle_session_retires_and_wakes_as_it_was(anyy, session, monkeypatch)
     monkeypatch.setattr(directory, "IDLE_S", 0)
     eventually(lambda: not pykka.ActorRegistry.get_by_class_name("Queue"))
     assert session.exchange("two").said == ["one", "two"]
+
+
+def test_long_quiet_work_counts_as_recent_while_the_gateway_lives(anyy, busy, model, monkeypatch):
+    monkeypatch.setattr(directory, "SIGN_OF_LIFE_S", 0)
+    db = apsw.Connection(str(anyy.paths.database))
+    db.set_busy_timeout(5_000)
+    eventually(lambda: db.execute("SELECT value FROM meta WHERE name = 'alive_at'").get)
+    anyy.stop()
+    db.execute("UPDATE sessions SET active_at = ?", (time.time() - 3_700,))
+    db.close()
+    model.echo()
+    anyy.start()
+    assert busy.wait(busy.first)["outcome"] == "completed"

@@ -85,3 +85,16 @@ def test_continue_goes_on_from_a_stop_and_is_otherwise_a_conflict(busy, model):
     assert busy.wait(continued["submission_id"])["outcome"] == "completed"
     with pytest.raises(Conflict, match="nothing to continue"):
         busy.rpc("continue")
+
+
+def test_a_second_stop_holds_what_came_after_the_first(gated, session, model):
+    session.submit("work")
+    gated.call(model)
+    first = session.begin("abort")
+    session.submit("between")
+    second = session.begin("abort")
+    session.get()
+    gated.open()
+
+    assert first() == second() == {"stopped": True}
+    assert (session.get()["status"], session.waiting()) == ("idle", ["between"])

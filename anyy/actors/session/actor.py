@@ -12,6 +12,7 @@ from anyy.actors.session.lifecycle import Crashed, Retire, Shutdown
 from anyy.actors.session.live import Live
 from anyy.conversation.errors import AnyyError, Failed, NotFound
 from anyy.store import sessions
+from anyy.store.database import Damaged
 
 log = logging.getLogger(__name__)
 
@@ -112,11 +113,12 @@ class Session(LoopActor):
         else:
             log.error("Session %s restarts after a fault", self._id, exc_info=error)
             error = Failed(f"anyy hit a fault ({error!r}). See {self._services.profile.paths.log}.")
+        cannot_load = self._live is None and isinstance(error, Damaged)
         self._drop(error)
         self._crashes += 1
         now = self._services.ids.now()
         cut_off_at = message.cut_off_at if isinstance(message, requests.Recover) else now
-        if self._services.directory.is_alive():
+        if self._services.directory.is_alive() and not cannot_load:
             self._services.directory.tell(Crashed(self._id, self._crashes, cut_off_at))
         return error
 

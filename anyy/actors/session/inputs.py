@@ -120,8 +120,7 @@ def _require_content(text: str, attachments: tuple[Attachment, ...]) -> None:
 
 
 def _first_result(live: Live, method: str, key: str | None) -> Any:
-    store = live.services.store
-    return key and store.peek(sessions.keyed_result, live.state.id, f"{method}:{key}")
+    return live.services.store.peek(sessions.keyed_result, live.state.id, method, key)
 
 
 def _remember(live: Live, method: str, key: str | None, result: Any) -> Any:

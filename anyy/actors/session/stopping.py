@@ -36,8 +36,10 @@ async def stop(live: Live) -> asyncio.Future[Any]:
     if not execution.ending:
         await _decide(live, Ending("aborted"))
         live.halt()
-    elif not live.has_turn_or_timer:
-        live.halt()
+    else:
+        await flow.hold(live)  # what came since the first stop came before this one
+        if not live.has_turn_or_timer:
+            live.halt()
     live.stoppers.append(live.promise())
     return live.stoppers[-1]
 

@@ -82,6 +82,10 @@ def command(
             sys.exit(chat.exchange(chat.message(text, attachments)))
     except AnyyError as error:
         if as_json:
-            refusal = {"outcome": "failed", "answer": None, "error": str(error)}
+            refusal = {
+                "outcome": "failed",
+                "answer": None,
+                "error": str(error).encode(errors="replace").decode(),
+            }
             click.echo(orjson.dumps(dict.fromkeys(IDS) | refusal))
         raise

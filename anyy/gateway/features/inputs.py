@@ -6,9 +6,10 @@ from anyy.actors import requests
 from anyy.actors.requests import Id, Parameters, SessionRequest
 from anyy.actors.runtime import spawn
 from anyy.conversation.queues import QueueName
-from anyy.gateway.admission import Upload, admit
+from anyy.gateway.admission import Upload, admit, deliver
 from anyy.gateway.connection import Connection
 from anyy.gateway.methods import forward, method
+from anyy.store import sessions
 
 
 class Submit(SessionRequest, frozen=True):
@@ -33,10 +34,13 @@ class Wait(Parameters, frozen=True):
 async def submit(connection: Connection, params: Submit) -> Any:
     """Store an input. It starts at once if the session is idle. A repeated `key` adds nothing."""
     gateway, session_id = connection.gateway, params.session_id
+    if first := gateway.services.store.peek(
+        sessions.keyed_result, session_id, "submit", params.key
+    ):
+        return first  # it was accepted once, whatever admission would say of it now
     files = await admit(gateway, session_id, params.text, params.attachments or ())
-    return gateway.engine.ask(
-        requests.Submit(session_id, params.text, files, params.key, params.queue)
-    )
+    request = requests.Submit(session_id, params.text, files, params.key, params.queue)
+    return await deliver(gateway, request, files)
 
 
 @method("session.wait", "Result")
@@ -86,15 +90,11 @@ async def update(connection: Connection, params: Update) -> Any:
     """Edit a waiting input; what is not given stays. A stale `revision` is a conflict."""
     gateway, session_id = connection.gateway, params.session_id
     files = await admit(gateway, session_id, params.text or "", params.attachments or ())
-    return gateway.engine.ask(
-        requests.UpdateInput(
-            session_id,
-            params.submission_id,
-            params.text,
-            None if params.attachments is None else files,
-            params.revision,
-        )
+    changed = None if params.attachments is None else files
+    request = requests.UpdateInput(
+        session_id, params.submission_id, params.text, changed, params.revision
     )
+    return await deliver(gateway, request, files)
 
 
 forward(

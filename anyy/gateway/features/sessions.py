@@ -10,7 +10,7 @@ import pykka
 from anyy import __version__
 from anyy.actors import requests
 from anyy.actors.requests import DEFAULT_PAGE, Id, Line, PageSize, Parameters, SessionRequest
-from anyy.conversation import limits
+from anyy.conversation import limits, present
 from anyy.conversation.entries import Effort
 from anyy.conversation.errors import Conflict, TooLarge
 from anyy.conversation.state import SessionKind
@@ -64,11 +64,14 @@ forward("session.get", requests.Get, "Session", "The session as it stands.")
 
 @method("session.list", "{sessions, next_cursor}")
 async def list_sessions(connection: Connection, params: ListSessions) -> Any:
-    """A page of sessions, latest activity first."""
+    """A page of sessions, latest activity first. Waiting inputs are cut to 200 characters."""
     services = connection.gateway.services
     limit = requests.page_size(params.limit)
     found, cursor = await services.store.read(sessions.page, params.kind, params.cursor, limit)
-    return {"sessions": [services.view(*each) for each in found], "next_cursor": cursor}
+    return {
+        "sessions": [present.listed(services.view(*each)) for each in found],
+        "next_cursor": cursor,
+    }
 
 
 @method("session.resolve", "{session_id}")
