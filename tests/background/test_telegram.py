@@ -141,6 +141,12 @@ def test_only_a_button_approves_and_only_its_own_question(bot, anyy, model):
     assert "answerCallbackQuery" in bot.requests
 
 
+def test_an_approval_spells_out_what_would_reorder_or_hide_its_text(bot, model):
+    bot.say("go")
+    model.next().use("shell", command="./run '\u202egol.txt\x1b'")
+    assert bot.next()["text"].count("./run '<U+202E>gol.txt<U+001B>'") == 2
+
+
 def test_text_answers_the_question_of_a_helper(bot, model):
     bot.say("go")
     model.next().use("delegate", prompt="paint")

@@ -1,6 +1,7 @@
 """Sending what waits in the outbox, in order. A crash may repeat the part under way."""
 
 import logging
+import re
 from functools import partial
 
 from anyy.conversation.conversation import is_silence
@@ -14,6 +15,8 @@ from anyy.store.store import Store
 log = logging.getLogger(__name__)
 
 MAX_PARTS = 25
+# A chat would hide these, or reorder the text around them, and so misstate what is approved.
+DECEPTIVE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
 
 
 async def send_next(store: Store, channel: Channel, report: Report) -> bool:
@@ -53,9 +56,11 @@ def _account(session: SessionState, run: Run, answer: str) -> str:
     if question:
         if not (session.execution and session.execution.question == question):
             return ""
-        paragraphs.append(question.text)
+        paragraphs.append(_spelled_out(question.text))
         if question.grant:
-            paragraphs.append(f"Allowing it in this session covers {question.grant}.")
+            paragraphs.append(
+                f"Allowing it in this session covers {_spelled_out(str(question.grant))}."
+            )
         if is_background and question.kind == "clarification":
             paragraphs.append("To answer, reply to this message.")
     elif run.outcome == "failed":
@@ -65,3 +70,7 @@ def _account(session: SessionState, run: Run, answer: str) -> str:
     elif not answer.strip():
         paragraphs.append("(The model said nothing.)")
     return "\n\n".join(filter(str.strip, paragraphs))
+
+
+def _spelled_out(text: str) -> str:
+    return DECEPTIVE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)

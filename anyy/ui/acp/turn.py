@@ -11,6 +11,7 @@ from anyy.client.aio import AsyncClient
 from anyy.conversation.errors import Conflict, Failed
 from anyy.conversation.views import Attachment, Question
 from anyy.ui.acp.relay import Relay, verbatim
+from anyy.ui.text import harmless
 
 LANGUAGES = {"command": "sh", "diff": "diff"}
 
@@ -88,8 +89,8 @@ class Turn:
         calls_open = self._relay.open_calls or [question_id]
         call = schema.ToolCallUpdate(
             tool_call_id=next((each for each in calls_open if "." in each), calls_open[0]),
-            title=question["title"],
-            content=verbatim(question["detail"], LANGUAGES.get(question["format"], "")),
+            title=harmless(question["title"]),
+            content=verbatim(harmless(question["detail"]), LANGUAGES.get(question["format"], "")),
         )
         reply = await self._editor.request_permission(self._session_id, call, _options(question))
         choice = getattr(reply.outcome, "option_id", None)
@@ -107,7 +108,7 @@ class Turn:
 def _options(question: Question) -> list[schema.PermissionOption]:
     option = schema.PermissionOption
     options = [option(option_id="once", name="Allow", kind="allow_once")]
-    if grant := question["grant"]:
+    if grant := harmless(question["grant"] or ""):
         options += [
             option(option_id="session", name=f"Allow {grant} here", kind="allow_always"),
             option(option_id="always", name=f"Always allow {grant}", kind="allow_always"),
