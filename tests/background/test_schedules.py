@@ -70,6 +70,27 @@ def test_each_firing_is_an_unread_background_session(anyy, clock):
     assert "scripted 400" in listed(anyy)["last"]["error"]
 
 
+@pytest.mark.parametrize("way_on", ["tomorrow", "a higher cap"])
+def test_a_daily_cap_fails_one_firing_and_skips_the_rest(anyy, clock, way_on):
+    clock.now = instant("2030-03-20T12:00")
+    anyy.configure("[budgets]\nbackground_daily_tokens = 100")
+    create(anyy, every_s=60)
+    fire(anyy, clock).reply("costly", usage=(90, 10))
+    until_outcome(anyy, "completed")
+    clock.now += 60
+    until_outcome(anyy, "failed")
+    clock.now += 60
+    eventually(lambda: listed(anyy)["skipped"] == 1)
+    assert "budgets.background_daily_tokens" in listed(anyy)["last"]["error"]
+    assert len(background_sessions(anyy)) == 2
+
+    if way_on == "a higher cap":
+        anyy.configure()
+    clock.now += DAY_S if way_on == "tomorrow" else 60
+    anyy.model.next().reply("again")
+    until_outcome(anyy, "completed")
+
+
 def test_an_instant_in_the_past_fires_at_once_and_never_again(anyy, model, clock):
     model.echo()
     create(anyy, at="2020-01-01T00:00Z")

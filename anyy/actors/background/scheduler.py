@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from anyy.actors import requests
 from anyy.actors.engine import Engine
 from anyy.actors.runtime import LoopActor
+from anyy.actors.session import budgets
 from anyy.conversation.entries import Setting
 from anyy.conversation.errors import AnyyError, Conflict
 from anyy.conversation.schedules import RETRY_S, Firing, Schedule
@@ -102,6 +103,8 @@ class Scheduler(LoopActor):
         schedule, previous = schedule.advanced(now), self._last_session(schedule)
         if self._is_unfinished(schedule, previous):
             return schedule.skipping(due_at)
+        if previous and budgets.would_end_alike(self._engine.services, previous):
+            return schedule.skipping(due_at)  # the user has been told once
         return schedule.firing(due_at, previous, self._ids.session())
 
     async def _fire_now(self, schedule: Schedule) -> Schedule:

@@ -1,9 +1,12 @@
 """The limits that are checked before each model call."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
+from functools import partial
 
+from anyy.actors.services import Services
 from anyy.actors.session.live import Live
+from anyy.conversation.state import SessionState
 from anyy.store import spending
 from anyy.store.spending import Spent
 
@@ -15,19 +18,31 @@ def reason_to_end(live: Live) -> str | None:
             f"Ended after {limit} model calls, the limit for one turn. Continue the session, "
             "or raise `limits.model_calls`."
         )
-    return next(_reached_caps(live), None)
-
-
-def _reached_caps(live: Live) -> Iterator[str]:
-    budgets = live.services.profile.settings.budgets
     scopes = ["execution", "daily"]
     if live.state.is_unattended:
         scopes += ["background_execution", "background_daily"]
+    return next(_reached_caps(live.services, scopes, partial(_spent, live)), None)
+
+
+def would_end_alike(services: Services, scheduled: SessionState) -> bool:
+    """Whether a daily cap ended this session's last run today, and would end another so too."""
+    error = scheduled.last_run and scheduled.last_run.error
+    if not error or _day(scheduled.active_at) != _day(services.ids.now()):
+        return False
+    services.profile.current_settings()
+    scopes = ["daily", "background_daily"]
+    return error in _reached_caps(services, scopes, partial(_stored_today, services))
+
+
+def _reached_caps(
+    services: Services, scopes: list[str], spent_in: Callable[[str], Spent]
+) -> Iterator[str]:
+    budgets = services.profile.settings.budgets
     for scope in scopes:
         token_cap, cost_cap = getattr(budgets, f"{scope}_tokens"), getattr(budgets, f"{scope}_cost")
         if not (token_cap or cost_cap):
             continue
-        tokens, cost = _spent(live, scope)
+        tokens, cost = spent_in(scope)
         if token_cap and tokens >= token_cap:
             yield _reached(f"{tokens:,} tokens", f"{token_cap:,}", f"{scope}_tokens")
         if cost_cap and cost >= cost_cap:
@@ -42,13 +57,21 @@ def _spent(live: Live, scope: str) -> Spent:
         stored = store.peek(spending.of_execution, account)
         usages = [each.usage for each in uncommitted if each.account == account]
     else:
-        today = date.fromtimestamp(live.services.ids.now()).isoformat()
-        stored = store.peek(spending.of_day, today, unattended_only=scope != "daily")
+        stored = _stored_today(live.services, scope)
         usages = [each.usage for each in uncommitted]
     return Spent(
         stored.tokens + sum(usage.input + usage.output for usage in usages),
         stored.cost + sum(usage.cost or 0 for usage in usages),
     )
+
+
+def _stored_today(services: Services, scope: str) -> Spent:
+    today = _day(services.ids.now())
+    return services.store.peek(spending.of_day, today, unattended_only=scope != "daily")
+
+
+def _day(moment: float) -> str:
+    return date.fromtimestamp(moment).isoformat()
 
 
 def _reached(spent: str, cap: str, setting: str) -> str:

@@ -124,8 +124,8 @@ def _explain(schedule: dict[str, Any]) -> None:
         click.echo(f"{name} waits for your answer in session {last['session_id']}.")
     if schedule["skipped"]:
         click.echo(
-            f"{name} skipped {schedule['skipped']:,} of its firings because a run was unfinished, "
-            f"last at {_moment(schedule['last_skipped_at'])}."
+            f"{name} skipped {schedule['skipped']:,} of its firings because a run was unfinished "
+            f"or the day's budget was spent, last at {_moment(schedule['last_skipped_at'])}."
         )
 
 
