@@ -18,7 +18,10 @@ from anyy.profile.profile import Profile
 DESCRIPTION_CHARACTERS = 1_024
 FILES_LISTED = 100
 RESCAN_AFTER_S = 1.0
-INTRODUCTION = "When a task matches one of these, first read it with the `skill` tool."
+INTRODUCTION = (
+    "When a task matches one of these, first read it with the `skill` tool. "
+    "If you lack that tool, ask the user to send /NAME."
+)
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 PLAIN_FIELD = re.compile(r"^([\w-]+):[ \t]+([^\s\"'|>].*)$", re.MULTILINE)
@@ -62,6 +65,10 @@ class Shelf(NamedTuple):
             return skill
         hint = suggestion(name, self.skills) if self.skills else "This profile has none."
         raise NotFound(" ".join([f"There is no skill {name[:80]!r}.", hint, *self.problems]))
+
+
+def has_any(profile: Profile) -> bool:
+    return any(not _is_hidden(folder.name) for folder in profile.paths.skills.glob("*/"))
 
 
 def scan(paths: ProfilePaths) -> Shelf:

@@ -14,10 +14,10 @@ SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 ORDINARY = re.compile(
     r"cat|df|diff|du|echo|grep|head|ls|mkdir|mypy|ps|pwd|pytest|sleep|stat|tail|touch|wc|which"
 )
-# One more argument could make them run, destroy or send anything.
+# One more argument could make them run, destroy, send or approve anything.
 OPEN_ENDED = re.compile(
-    r"awk|chmod|chown|command|cp|curl|dd|doas|env|eval|exec|find|ln|mv|nice|nohup|rm|rsync|scp"
-    r"|sed|setsid|ssh|su|sudo|tar|tee|time|timeout|watch|wget|xargs"
+    r"anyy|awk|chmod|chown|command|cp|curl|dd|doas|env|eval|exec|find|ln|mv|nice|nohup|rm|rsync"
+    r"|scp|sed|setsid|ssh|su|sudo|tar|tee|time|timeout|watch|wget|xargs"
 )
 # They run whatever is named next.
 RUNNERS = re.compile(r"(ba|da|fi|k|z)?sh|node|perl|php|python[\d.]*|ruby|run|x|dlx|npx|uvx")

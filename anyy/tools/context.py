@@ -78,6 +78,7 @@ class ToolContext:
     call: CallState  # its answers and notes from earlier runs
     host: Host
     occasion: str = ""  # set for each inner call, so that one answer serves only one
+    for_code: bool = False  # code takes the result, and would mistake a part for the whole
     stopping: threading.Event = field(default_factory=threading.Event, init=False)
 
     def answer_to(self, question: Question) -> Answer:

@@ -15,6 +15,7 @@ from anyy.tools.tool import Output
 
 MIN_TOKENS, MAX_TOKENS = 400, 8_000
 NOTICE_TOKENS = 150  # room for saying what was left out
+CODE_TOKENS = MB  # 4 MB of ASCII
 DIFF_TOKENS = 25_000
 KEPT_BYTES = 50 * MB
 SPOOL_PREFIX = ".spool-"
@@ -54,6 +55,7 @@ class Spool:
         self._context = context
         self._redactor = Redactor(context.profile)
         self._tokens = token_limit(context)
+        self._whole_tokens = CODE_TOKENS if context.for_code else self._tokens
         self._head = self._tail = ""
         self._length = 0
         self._file: IO[bytes] | None = None
@@ -74,15 +76,19 @@ class Spool:
         text, span = self._redactor.feed(text, final=final), self._tokens * 4
         self._length += len(text)
         self._tail = (self._tail + text[-span:])[-span:]
-        free = span - len(self._head)
+        free = self._whole_tokens * 4 - len(self._head)
         self._head += text[:free]
         if rest := text[free:]:
             self._keep(rest if self._kept_length else self._head + rest)
         return text
 
+    @property
+    def was_cut(self) -> bool:
+        return self._length > len(self._head) or estimate(self._head) > self._whole_tokens
+
     def finish(self) -> Output:
         self.write("", final=True)
-        if self._length == len(self._head) and estimate(self._head) <= self._tokens:
+        if not self.was_cut:
             return Output(self._head)
         share = (self._tokens - NOTICE_TOKENS) // 2
         head = self._head[: fitting_length(self._head, share)]

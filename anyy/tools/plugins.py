@@ -4,6 +4,7 @@ import logging
 from importlib.metadata import entry_points
 
 from anyy.profile.profile import Profile
+from anyy.tools import secrets
 from anyy.tools.tool import Tool, tools_in
 
 log = logging.getLogger(__name__)
@@ -21,9 +22,12 @@ def load(profile: Profile) -> list[tuple[str, Tool]]:
             if not tools:
                 raise TypeError(f"`{point.value}` has no function marked with `@tool()`")
         except (Exception, SystemExit) as error:
-            log.exception("Plugin %r failed to load", point.name)
+            log.error(
+                "Plugin %r failed to load\n%s", point.name, secrets.redacted_traceback(profile)
+            )
+            cause = secrets.redact(f"{type(error).__name__}: {error}", profile)
             profile.problems[f"plugin.{point.name}"] = (
-                f"The plugin {point.name} is not loaded ({type(error).__name__}: {error}). "
+                f"The plugin {point.name} is not loaded ({cause}). "
                 f"Mend or uninstall it, and restart the gateway. See {profile.paths.log}."
             )
         else:

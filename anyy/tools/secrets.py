@@ -2,6 +2,7 @@
 
 import os
 import re
+import traceback
 
 from anyy.models.providers import key_variables
 from anyy.profile import files
@@ -26,6 +27,11 @@ def environment(profile: Profile) -> dict[str, str]:
 
 def redact(text: str, profile: Profile) -> str:
     return Redactor(profile).feed(text, final=True)
+
+
+def redacted_traceback(profile: Profile) -> str:
+    """Of the error being handled. A library's error often quotes the request that it made."""
+    return redact(traceback.format_exc(), profile)
 
 
 class Redactor:

@@ -13,7 +13,7 @@ from anyy.conversation.entries import Attachment, Value
 from anyy.conversation.errors import Failed
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.validation import validate
-from anyy.profile.settings import Settings
+from anyy.profile.profile import Profile
 from anyy.tools.context import ToolContext
 
 NAME_LENGTH = 64
@@ -37,7 +37,7 @@ class Tool:
     together: bool = False  # may run beside its neighbours in a batch
     resumable: bool = False  # may be run again after a crash, or beside a question
     asks_first: bool = True  # False if it asks for itself, or needs no approval
-    is_offered: Callable[[Settings], bool] = lambda _settings: True
+    is_offered: Callable[[Profile], bool] = lambda _profile: True
 
 
 def tool(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:

@@ -14,7 +14,7 @@ from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.state import ToolChoice
 from anyy.conversation.validation import suggestion
 from anyy.profile.profile import Profile
-from anyy.tools import builtin, output, permissions, plugins, search
+from anyy.tools import builtin, output, permissions, plugins, search, secrets
 from anyy.tools.codemode import tool as codemode
 from anyy.tools.context import Scene, ToolContext
 from anyy.tools.mcp.servers import Servers
@@ -87,7 +87,7 @@ class Toolbox:
 
         def is_chosen(each: Tool) -> bool:
             is_named = names is None or each.spec.name in names
-            return is_named and each.is_offered(self._profile.settings)
+            return is_named and each.is_offered(self._profile)
 
         servers = await self.servers.prepared(names, session_id)
         served = [(server.name, each) for server in servers for each in server.tools.values()]
@@ -130,7 +130,7 @@ class Toolbox:
         except AnyyError as error:
             return Output(str(error), is_error=True)
         except Exception as error:
-            log.exception("Tool %r failed", call.name)
+            log.error("Tool %r failed\n%s", call.name, secrets.redacted_traceback(self._profile))
             return Output(f"{type(error).__name__}: {error}", is_error=True)
 
     async def _offered(self, name: str, scene: Scene) -> Tool:

@@ -4,6 +4,7 @@ import pytest
 
 from anyy.conversation.errors import NotFound
 from anyy.profile import skills
+from tests.ecosystem.support import use
 
 PDF = "---\nname: pdf\ndescription: Fill PDF forms.\n---\n\nRun scripts/fill.py.\n"
 
@@ -30,6 +31,25 @@ def test_the_prompt_describes_a_skill_and_the_tool_reads_the_rest(anyy, session,
     assert sum("Run scripts/fill.py." in result for result in results) == 1
     assert "print('filled')" in results
     assert sum("has no file" in result for result in results) == 2
+
+
+def test_the_tool_is_offered_only_once_there_is_a_skill(anyy, session):
+    assert "skill" not in session.exchange("none").tools
+    install(anyy, "pdf", PDF)
+    session.rpc("reload")
+    assert "skill" in session.exchange("one").tools
+
+
+def test_the_tool_asks_before_a_secret_file_and_never_opens_the_keys(anyy, session, model):
+    install(anyy, "pdf", PDF)
+    install(anyy, "pdf", "PDF_TOKEN=hunter2", ".env")
+    anyy.paths.keys.write_text("PIN=1234")
+    (anyy.paths.skills / "pdf" / "notes").hardlink_to(anyy.paths.keys)
+
+    assert "No file tool opens it" in use(session, "skill", name="pdf", file="notes")
+    submission = session.submit("fill it in")
+    model.next().use("skill", name="pdf", file=".env")
+    assert "may hold secrets" in session.wait(submission)["question"]["text"]
 
 
 def test_a_command_expands_to_the_body_with_its_arguments(anyy):

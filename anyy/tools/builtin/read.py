@@ -1,6 +1,7 @@
 import io
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -47,6 +48,8 @@ def _read(context: ToolContext, path: str, line: int, limit: int, column: int) -
             return data
         if b"\0" in start and not is_text:
             raise Invalid(f"{place} is not UTF-8 text, a PDF or an image. Convert it first.")
+        if context.for_code:
+            return _exact(_pieces(context, file), line, limit, column)
         return _page(context, _pieces(context, file), line, limit, column)
 
 
@@ -79,6 +82,17 @@ def _page(context: ToolContext, pieces: Iterator[str], line: int, limit: int, co
         return f"{rest}\n[The line goes on: read with offset={line}, column={column + len(rest)}.]"
     shown = [each.removesuffix("\r") for each in lines[: limit or None]]
     return "\n".join([*shown, f"[There is more: read with offset={line + len(shown)}.]"])
+
+
+def _exact(pieces: Iterator[str], line: int, limit: int, column: int) -> str:
+    """All that was asked for, and no remark of ours."""
+    longest = output.CODE_TOKENS * 4
+    text = _from(pieces, line, column, length=longest + 1)
+    if limit:
+        text = "".join(islice(io.StringIO(text, newline="\n"), min(limit, len(text))))
+    if len(text) > longest:
+        raise TooLarge("That is too long for code. Read it in parts, with offset and limit.")
+    return text
 
 
 def _from(pieces: Iterator[str], line: int, column: int, length: int) -> str:

@@ -26,6 +26,7 @@ READ_BYTES = 256 * 1024
 SHOWN_CHARACTERS = 8_000
 WAKE_EVERY_S = 0.05
 LINGER_S = 0.1  # for output that arrives just after the shell has exited
+TOO_LONG_FOR_CODE = "The command ran, but its output is too long for code."
 PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 
 # The shell waits for its mark, so nothing runs before the process is on record.
@@ -88,7 +89,10 @@ def _run(
             spool.write(f"\n[Exit code {code}.]" if code > 0 else f"\n[Ended by signal {-code}.]")
         if context.stopping.is_set():
             return Output("")  # nobody reads it, so nothing would keep a stored copy
-        return replace(spool.finish(), is_error=code != 0)
+        result = spool.finish()
+        if context.for_code and spool.was_cut:
+            return replace(result, text=f"{TOO_LONG_FOR_CODE}\n{result.text}", is_error=True)
+        return replace(result, is_error=code != 0)
 
 
 def _start(context: ToolContext, command: str) -> subprocess.Popen[bytes]:

@@ -29,7 +29,7 @@ class Found(msgspec.Struct):
     web: "Found | None" = None  # where Brave puts its results
 
 
-@tool(together=True, is_offered=lambda settings: settings.tools.search.engine is not None)
+@tool(together=True, is_offered=lambda profile: profile.settings.tools.search.engine is not None)
 async def web_search(context: ToolContext, query: str) -> str:
     """Search the web. Returns titles, links and excerpts."""
     url, headers = _request(context, query)

@@ -90,12 +90,15 @@ class InnerCalls:
         return ToolCall(f"{self._context.call_id}.{number}", spec.name, arguments.decode())
 
     def _may_overlap(self, call: ToolCall) -> bool:
+        tool = self._toolbox.find(call.name, self._scene.session_id)
+        return bool(tool and tool.together)
+
+    def _is_resumable(self, call: ToolCall) -> bool:
         tool = self._toolbox.find(call.name)
-        # A call has room for one child session, so waits for children must not overlap.
-        return bool(tool and tool.together and call.name != "delegate")
+        return bool(tool and tool.resumable)
 
     async def _run_together(self, calls: list[tuple[int, ToolCall]]) -> list[Output]:
-        """A question waits for the calls under way, so that none is cut off and run again."""
+        """A question waits for the calls under way, except those that can be taken up again."""
         questions: dict[int, NeedsAnswer] = {}
 
         async def run(number: int, call: ToolCall) -> Output:
@@ -104,6 +107,9 @@ class InnerCalls:
                     return Output("") if questions else await self._run(number, call)
                 except NeedsAnswer as need:
                     questions[number] = need
+                    for task, (_, other) in zip(tasks, calls, strict=True):
+                        if other is not call and self._is_resumable(other):
+                            task.cancel()
                     return Output("")
 
         try:
@@ -127,7 +133,7 @@ class InnerCalls:
         elif step.result or step.result_object:
             return await self._recall(step)
         context = dataclasses.replace(self._context, scene=self._scene, occasion=f"{number}.")
-        result = await self._toolbox.attempt(call, context)
+        result = await self._toolbox.attempt(call, dataclasses.replace(context, for_code=True))
         return await self._record(number, call, fingerprint, result, context)
 
     async def _record(

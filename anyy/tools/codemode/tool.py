@@ -40,7 +40,7 @@ def runner(toolbox: "Toolbox") -> Tool:
         """Run Python in a sandbox, and get back what it prints. Use it to chain tool calls, or to
         filter long results. Each tool is an async function (write `_` for `-` in its name) that
         returns text or raises RuntimeError: `text = await read(path="a.txt")`; `asyncio.gather`
-        runs several. `read` and `shell` cut long output here too, and say so in it. Variables do
+        runs several. Results are not cut. Variables do
         not outlast the call, except the dict `store`, which holds JSON values. It is a subset of
         Python with json, re, math, datetime, random and asyncio, and has no files or network but
         through the tools."""
