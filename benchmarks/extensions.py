@@ -19,13 +19,16 @@ ROUNDS, SAMPLES = 10, 15
 SERVER = ["-S", mcp_server.__file__, "/dev/null", "echo"]
 ALLOW = '[tools]\napproval = "allow"\ncodemode = "on"\n'
 SDKS = ("pydantic_core", "_monty", "_yaml")  # their compiled parts, which a memory map shows
+# What every gateway loads for these features, after what it would load without them.
 START_UP = """
-import sys, time, anyy.gateway.server, anyy.profile.paths, anyy.profile.profile
-from anyy.tools import plugins
+import time, psutil, aiohttp, websockets.asyncio.server
+import anyy.profile.paths, anyy.profile.profile, anyy.tools.output, anyy.tools.permissions
 profile = anyy.profile.profile.Profile(anyy.profile.paths.ProfilePaths())
-before = time.process_time()
+memory, cpu = psutil.Process().memory_info().rss, time.process_time()
+import anyy.profile.skills, anyy.tools.codemode.tool, anyy.tools.mcp.servers, anyy.tools.search
+from anyy.tools import plugins
 plugins.load(profile)
-print(time.process_time() - before)
+print(time.process_time() - cpu, (psutil.Process().memory_info().rss - memory) / 1e6)
 """
 
 
@@ -71,10 +74,12 @@ async def plain_turn_cpu_ms(gateway: rig.Gateway) -> float:
 async def unused(url: str) -> list[tuple[object, ...]]:
     with rig.gateway(url) as gateway:
         start_ms = gateway.cpu_s() * 1000
+        idle_mb = gateway.memory_mb()
         bare = await plain_turn_cpu_ms(gateway)
         maps = Path(f"/proc/{gateway.process.pid}/maps").read_text()
         environment = {"ANYY_HOME": str(gateway.paths.home), "PYTHONPATH": str(rig.ROOT)}
-        scan_s = float(subprocess.check_output([sys.executable, "-c", START_UP], env=environment))
+        printed = subprocess.check_output([sys.executable, "-c", START_UP], env=environment)
+        own_s, own_mb = map(float, printed.split())
         for number in range(200):
             folder = gateway.paths.skills / f"skill-{number}"
             folder.mkdir(parents=True)
@@ -82,7 +87,9 @@ async def unused(url: str) -> list[tuple[object, ...]]:
         with_skills = await plain_turn_cpu_ms(gateway)
     return [
         ("Unused: SDKs loaded after 100 turns", sum(name in maps for name in SDKS), "0"),
-        ("Unused: looking for plugins, % of start-up CPU", scan_s * 1e5 / start_ms, "near 0"),
+        ("Unused: the idle gateway, MB", idle_mb, ""),
+        ("Unused: their modules and the search for plugins, MB", own_mb, "near 0"),
+        ("Unused: the same, % of start-up CPU", own_s * 1e5 / start_ms, "near 0"),
         ("CPU of a plain turn with 200 skills, against none", with_skills / bare, ""),
     ]
 
@@ -95,12 +102,14 @@ async def used(url: str) -> list[tuple[object, ...]]:
             code_ms = await turn_ms(driver, "codemode", {"code": "6 * 7"}, "42")
             loop = "for n in range(20): last = await peer_echo(str(n))\nlast"
             loop_ms = await turn_ms(driver, "codemode", {"code": loop}, "19")
+        used_mb = gateway.memory_mb()
     with rig.gateway(url, table(SERVER + [f"task_{n}" for n in range(1_000)])) as gateway:
         async with rig.driver(gateway.paths) as driver:
             search_ms = await turn_ms(driver, "find_tools", {"query": "echo it"}, "peer_echo")
     added = more / ROUNDS - await direct_call_ms()
     return [
         ("Added to an MCP call, the model request and commits included, ms", added, "under 5"),
+        ("The gateway after using MCP and Codemode, MB", used_mb, ""),
         ("A turn with one Codemode call, ms", code_ms, ""),
         ("Each inner MCP call, ms", (loop_ms - code_ms) / 20, ""),
         ("A turn with one search of 1,000 tools, ms", search_ms, ""),
