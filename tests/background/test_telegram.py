@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from anyy.conversation import limits
 from anyy.conversation.conversation import NOTHING_TO_REPORT
 from anyy.conversation.errors import Failed, NotFound
 from anyy.gateway.channels import bridge, channel, outbox, telegram
@@ -358,6 +359,16 @@ def test_files_are_attached_and_what_cannot_be_read_is_named(bot, model):
     assert "too big" in bot.next()["text"]
     bot.say(sticker={"file_id": "s"})
     assert "not that" in bot.next()["text"]
+
+
+def test_a_file_that_a_full_queue_refuses_is_not_kept(bot, anyy, model, monkeypatch):
+    bot.say("go")
+    model.next()
+    monkeypatch.setattr(limits, "QUEUED_INPUTS", 0)
+    bot.files["f1"] = b"buy oats"
+    bot.say(document={"file_id": "f1", "file_name": "notes.txt"})
+    assert "already waiting" in bot.next()["text"]
+    assert [path for path in anyy.paths.objects.rglob("*") if path.is_file()] == []
 
 
 def test_a_refused_token_is_reported_without_the_token_and_can_be_corrected(bot, anyy, caplog):

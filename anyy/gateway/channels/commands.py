@@ -1,5 +1,6 @@
 """What a message from a paired chat does. Each step may be repeated after a crash."""
 
+import asyncio
 import base64
 import re
 from contextlib import suppress
@@ -10,7 +11,7 @@ from anyy.actors import requests
 from anyy.conversation.errors import Conflict, Invalid
 from anyy.conversation.questions import Question
 from anyy.conversation.queues import QueueName
-from anyy.gateway.admission import Upload, admit
+from anyy.gateway.admission import Upload, admit, deliver
 from anyy.gateway.channels.channel import Button, Channel, ChannelError, Incoming
 from anyy.gateway.methods import Gateway
 from anyy.store import channels, chats, sessions
@@ -111,7 +112,9 @@ class Order:
         await self._open()
         files = await admit(self._gateway, session_id, text, uploads)
         was = (await self._ask(requests.Get(session_id)))["status"]
-        await self._ask(requests.Submit(session_id, text, files, self._message.id, queue))
+        request = requests.Submit(session_id, text, files, self._message.id, queue)
+        if asyncio.isfuture(reply := await deliver(self._gateway, request, files)):
+            await reply
         if was == "needs_input":
             return "That waits until my question is answered. /stop withdraws the question."
         return None
