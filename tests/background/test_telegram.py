@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import random
 import re
@@ -369,6 +370,21 @@ def test_a_file_that_a_full_queue_refuses_is_not_kept(bot, anyy, model, monkeypa
     bot.say(document={"file_id": "f1", "file_name": "notes.txt"})
     assert "already waiting" in bot.next()["text"]
     assert [path for path in anyy.paths.objects.rglob("*") if path.is_file()] == []
+
+
+def test_a_message_that_goes_out_does_not_hide_that_none_come_in(bot, anyy, model, monkeypatch):
+    bot.say("go")
+    call = model.next()
+
+    async def refuse(_channel):
+        monkeypatch.setattr(telegram.Telegram, "receive", lambda _channel: asyncio.Future())
+        raise channel.Misconfigured("Another program uses the bot.")
+
+    monkeypatch.setattr(telegram.Telegram, "receive", refuse)
+    eventually(lambda: bot.end_poll() or anyy.rpc("channel.status")["problem"])
+    call.reply("a" * 5_000)
+    assert bot.next() and bot.next()
+    assert anyy.rpc("gateway.status")["problems"] == ["Another program uses the bot."]
 
 
 def test_a_refused_token_is_reported_without_the_token_and_can_be_corrected(bot, anyy, caplog):

@@ -25,13 +25,17 @@ class Bridge:
 
     def __init__(self, gateway: Gateway, channel: Channel) -> None:
         self.channel = channel
-        self.problem: str | None = None
+        self._errors: dict[str, Exception] = {}  # by task, since one may work while the other fails
         self._gateway = gateway
         self._services = gateway.services
         self._store = gateway.services.store
         self._codes: dict[str, float] = {}  # when each expires
         self._bell = Bell()
         self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def problem(self) -> str | None:
+        return next(map(str, self._errors.values()), None)
 
     def start(self) -> None:
         if self._is_needed() and "listen" not in self._tasks:
@@ -65,14 +69,16 @@ class Bridge:
         for task in tasks:
             task.cancel()
         self._services.feeds.watchers.discard(self._bell)
-        self._report(None)
+        for name in list(self._errors):
+            self._report(name, None)
         return tasks
 
     async def _listen(self) -> None:
+        report = partial(self._report, "listen")
         while True:
-            for message in await insist(self._receive, self._report):
-                await insist(partial(self._hear, message), self._report)
-            self._report(None)
+            for message in await insist(self._receive, report):
+                await insist(partial(self._hear, message), report)
+            report(None)
 
     async def _receive(self) -> list[Incoming]:
         self.stop_if_unneeded()
@@ -110,21 +116,23 @@ class Bridge:
                 await asyncio.sleep(TYPING_S)
 
     async def _send(self) -> None:
-        send_next = partial(outbox.send_next, self._store, self.channel, self._report)
+        report = partial(self._report, "send")
+        send_next = partial(outbox.send_next, self._store, self.channel, report)
         while True:
             self._bell.clear()
-            if await insist(send_next, self._report):
-                self._report(None)
-            else:
+            has_sent = await insist(send_next, report)
+            report(None)
+            if not has_sent:
                 await self._bell.wait()
 
-    def _report(self, error: Exception | None) -> None:
+    def _report(self, task: str, error: Exception | None) -> None:
         """A problem that only the user can solve also shows in every front end."""
-        problem, shown = str(error) if error else None, self._services.profile.problems
-        if problem and problem != self.problem:
-            log.warning("%s: %s", self.channel.name, problem)
-        self.problem = problem
-        if isinstance(error, Misconfigured):
-            shown[self.channel.name] = str(error)
+        earlier, shown = self._errors.pop(task, None), self._services.profile.problems
+        if error:
+            self._errors[task] = error
+            if str(error) != str(earlier):
+                log.warning("%s: %s", self.channel.name, error)
+        if lasting := [each for each in self._errors.values() if isinstance(each, Misconfigured)]:
+            shown[self.channel.name] = str(lasting[0])
         else:
             shown.pop(self.channel.name, None)
