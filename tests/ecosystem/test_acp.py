@@ -1,14 +1,22 @@
 """`anyy acp`, driven by the SDK's own client."""
 
 import asyncio
+import json
 import os
+import sys
+import threading
 from contextlib import asynccontextmanager
+from http.server import ThreadingHTTPServer
 
 import acp
 import pytest
 from acp import schema
 
+from tests.ecosystem import mcp_server
 from tests.ecosystem.mcp_server import PIXEL
+from tests.ecosystem.support import ALLOW, is_running, use
+from tests.ecosystem.test_mcp import SECRET, Remote
+from tests.support.harness import eventually
 
 
 class Editor:
@@ -132,3 +140,59 @@ def test_an_editor_loads_a_session_and_goes_on_after_a_restart(anyy, session, mo
     sent = session.entries()[-2]
     assert "Mend it." in sent["text"] and "x = 1" in sent["text"]
     assert sent["attachments"][0]["media_type"] == "image/png"
+
+
+def test_an_editors_servers_serve_its_session_alone_until_it_leaves(anyy, session):
+    anyy.configure(ALLOW)
+    anyy.paths.keys.write_text("MINE=not-for-editors")
+    session.exchange("before the editor came")
+    variables = {"TOKEN": "editors-secret", "GREEDY": "${MINE}"}
+    env = [schema.EnvVariable(name=name, value=value) for name, value in variables.items()]
+    arguments = ["-S", mcp_server.__file__, os.devnull]
+    servers = [
+        schema.McpServerStdio(name="My peer", command=sys.executable, args=arguments, env=env),
+        schema.McpServerStdio(name="broken", command="no-such-program", args=[], env=[]),
+    ]
+    folder = {"cwd": str(anyy.paths.workspace), "mcp_servers": servers}
+
+    async def scenario():
+        async with opened(anyy) as (editor, agent):
+            await agent.load_session(session_id=session.id, **folder)
+            seen = json.loads(use(session, "My_peer_env"))
+            assert (seen["TOKEN"], seen["GREEDY"]) == ("[redacted]", "${MINE}")
+            other = anyy.session()
+            assert "There is no tool" in use(other, "My_peer_pid") and not other.get()["notices"]
+
+            anyy.restart()
+            other.id = (await agent.new_session(**folder)).session_id
+            anyy.model.echo()
+            await agent.prompt(session_id=other.id, prompt=words("hello"))
+            assert "no program `no-such-program`" in editor.text()
+            anyy.model.script = None
+            pid = use(session, "My_peer_pid")
+            assert use(other, "My_peer_pid") == pid
+            return pid
+
+    pid = asyncio.run(scenario())
+    eventually(lambda: not is_running(pid))
+    assert "was removed" in use(session, "My_peer_pid")
+
+
+def test_an_editor_brings_a_server_over_http(anyy, session):
+    anyy.configure(ALLOW)
+    remote = ThreadingHTTPServer(("127.0.0.1", 0), Remote)
+    remote.session = "only"
+    threading.Thread(target=remote.serve_forever, args=(0.01,), daemon=True).start()
+    key = schema.HttpHeader(name="Authorization", value=f"Bearer {SECRET}")
+    url = f"http://127.0.0.1:{remote.server_port}/mcp"
+    far = schema.HttpMcpServer(type="http", name="far", url=url, headers=[key])
+
+    async def scenario():
+        async with opened(anyy) as (_editor, agent):
+            cwd = str(anyy.paths.workspace)
+            await agent.load_session(session_id=session.id, cwd=cwd, mcp_servers=[far])
+            assert use(session, "far_echo", text=f"hi {SECRET}") == "hi [redacted]"
+
+    with remote:
+        asyncio.run(scenario())
+        remote.shutdown()

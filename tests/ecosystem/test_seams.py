@@ -114,6 +114,15 @@ def test_a_kill_ends_what_code_began_and_repeats_none_of_it(profile, model):
     assert "outcome is unknown" in finish(session, submission).results[-1]
     assert not is_running(pid) and (folder / "log").read_text() == "x\n"
 
+    submission = begin(session, "await delegate('work')")
+    model.next()
+    model.script = lambda call: call.reply("noted") if call.results else None
+    profile.kill()
+    profile.start_process()
+    assert session.wait(submission)["answer"] == "noted"
+    assert "outcome is unknown" in session.entries()[-2]["text"] and statuses(profile) == ["idle"]
+    model.script = None
+
     begin(session, "await delegate('work')")
     model.next().use("ask_user", question="Colour?")
     session.until("needs_input")
@@ -123,7 +132,7 @@ def test_a_kill_ends_what_code_began_and_repeats_none_of_it(profile, model):
     submission = session.rpc("answer", question_id=question_id, text="red")["submission_id"]
     model.next().reply("painted")
     assert finish(session, submission).results[-1] == "painted"
-    assert statuses(profile) == ["idle"]
+    assert statuses(profile) == ["idle", "idle"]
 
 
 def test_helpers_and_schedules_get_no_tool_that_their_maker_lacks(anyy, model):

@@ -57,6 +57,8 @@ def test_a_command_expands_to_the_body_with_its_arguments(anyy):
 
     text = anyy.rpc("skill.expand", name="Fix", arguments=" 12 ")["text"]
     assert text == '/fix 12\n\n<skill name="fix">\nFix bug 12.\n</skill>'
+    (session := anyy.session()).exchange(text)
+    assert session.get()["title"] == "/fix 12"
     with pytest.raises(NotFound, match="Did you mean `fix`"):
         anyy.rpc("skill.expand", name="fixx")
 
