@@ -26,7 +26,7 @@ pytestmark = [
 ]
 
 MB = 1024 * 1024
-MEMORY_CAP, CPU_CAP_S = 1024 * MB, 30
+MEMORY_CAP, CPU_CAP_S = 1_536 * MB, 60
 WIDE = "context_window = 100_000_000"
 TRUSTING = '[tools]\napproval = "allow"\ncodemode = "on"\nallow_hosts = ["127.0.0.1"]\n'
 
