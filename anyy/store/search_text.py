@@ -6,6 +6,7 @@ import unicodedata
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Hangul, kana and Han, where one or two characters are a word.
 SYLLABIC = re.compile("[\u3040-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+")
+PIECE = 50_000
 
 
 def fold(text: str) -> str:
@@ -21,7 +22,13 @@ def spread(folded: str) -> str:
     """Put spaces around syllabic characters, so that one or two of them make a trigram."""
     if folded.isascii():
         return folded
-    return SYLLABIC.sub(lambda run: f" {' '.join(run[0])} ", folded)
+    # Each character briefly becomes an object, so this goes piece by piece. NUL is not in folded
+    # text, and marks the ends of a run until the halves of one that was split have met again.
+    marked = "".join(
+        SYLLABIC.sub(lambda run: f"\0{' '.join(run[0])}\0", folded[start : start + PIECE])
+        for start in range(0, len(folded), PIECE)
+    )
+    return marked.replace("\0\0", " ").replace("\0", " ")
 
 
 def snippet(text: str, folded_position: int, length: int) -> str:

@@ -7,7 +7,7 @@ import pytest
 from anyy.conversation.entries import Entry
 from anyy.conversation.errors import Invalid
 from anyy.gateway.features import search as feature
-from anyy.store import changes, database, search_index
+from anyy.store import changes, database, search_index, search_text
 from anyy.store.search_text import fold
 from tests.history.support import raw_database, sql
 from tests.support.harness import Conversation, eventually
@@ -162,3 +162,9 @@ def test_the_command_prints_hits_as_harmless_text(anyy, session):
     assert session.id in shown and "user: find ␛[2Jme in 東京" in shown and "\x1b" not in shown
     printed = anyy.run("sessions", "search", "--json", "東京").stdout
     assert json.loads(printed) == {"hits": hits(anyy, "東京")}
+
+
+def test_a_word_is_found_across_the_pieces_of_a_long_text(anyy, session):
+    anyy.configure(provider="context_window = 1_000_000")
+    session.exchange("あ" * (search_text.PIECE - 1) + "東京あ")
+    assert len(anyy.rpc("session.search", query="東京")["hits"]) == 1

@@ -40,7 +40,7 @@ def create(paths: ProfilePaths, file: Path, with_keys: bool, force: bool) -> Non
         raise Conflict(f"{file} exists. Choose another name, or overwrite a file with --force.")
     with _progress() as progress:
         manifest = creating.create(paths, file, with_keys=with_keys, progress=progress)
-    _say(f"Saved {_count(manifest)} to {file} ({file.stat().st_size / MB:,.1f} MB).")
+    _say(f"Saved {_count(manifest)} to {file} ({max(file.stat().st_size / MB, 0.1):,.1f} MB).")
     if with_keys:
         _say("It holds your keys, unencrypted. Keep it private.")
     _name_gaps(manifest, "Add --with-keys to include them.")
