@@ -1,4 +1,4 @@
-"""Text from users, models and tools, made safe for a terminal."""
+"""Text from users, models and tools, as a terminal should show it."""
 
 import re
 
@@ -14,6 +14,11 @@ def harmless(text: str) -> str:
 
 def one_line(text: str) -> str:
     return harmless(" ".join(text.split()))
+
+
+def as_typed(message: str) -> str:
+    """Without the instructions that `/SKILL` added to it."""
+    return message.partition("\n\n<skill name=")[0] if message.startswith("/") else message
 
 
 def _picture(match: re.Match[str]) -> str:

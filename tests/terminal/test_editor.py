@@ -1,6 +1,6 @@
 """Writing a message, in the real program."""
 
-from tests.terminal.emulator import BACKSPACE, DOWN, ENTER, LEFT, SHIFT_ENTER, TAB, UP, ctrl
+from tests.terminal.emulator import ALT_UP, BACKSPACE, DOWN, ENTER, LEFT, SHIFT_ENTER, TAB, UP, ctrl
 
 
 def test_editing_keys_and_history(terminal, model):
@@ -18,13 +18,21 @@ def test_editing_keys_and_history(terminal, model):
 
 def test_a_paste_never_submits(terminal, model):
     model.echo()
-    terminal.paste("a\r\nb\r\x1b[A\x03\n").holds("a\nb\n␛[A␃\n")
-    terminal.type("c\rd\r").holds("a\nb\n␛[A␃\nc\nd\n")  # from a terminal that marks no paste
+    terminal.type("a\rb\r").holds("a\nb\n")  # from a terminal that marks no paste
+    terminal.paste("c\r\nd\r\x1b[A\x03\n").holds("a\nb\nc\nd\n␛[A␃\n")
     long = "line\n" * 20_000
     terminal.paste(long).shows("[text #1: 100,000 characters]")
     assert not model.calls
     terminal.type(ENTER).until(lambda: model.calls)
-    assert model.calls[0].said == [f"a\nb\n␛[A␃\nc\nd\n{long}"]
+    assert model.calls[0].said == [f"a\nb\nc\nd\n␛[A␃\n{long}"]
+
+
+def test_keys_that_arrive_together_still_send(terminal, model):
+    model.echo()
+    terminal.type("hello", ENTER).shows("echo: hello")
+    assert b"\x1b[?2004$p" in terminal.output
+    terminal.type("\x1b[?2004;1$y", "sl").holds("sl")  # the terminal says that it marks pastes
+    terminal.type("ow", ENTER, "li").shows("echo: slow").holds("li")
 
 
 def test_files_commands_and_skills_complete(terminal, model, profile):
@@ -39,6 +47,19 @@ def test_files_commands_and_skills_complete(terminal, model, profile):
     terminal.type(BACKSPACE).hides("Report.md")
     terminal.type("/hai").shows("Poems").type(TAB, "rain", ENTER).shows("› /haiku rain", "echo:")
     assert "Five, seven, five." in model.calls[0].said[0]
+
+
+def test_a_waiting_skill_returns_as_it_was_typed(terminal, model, profile):
+    for name, head in (("haiku", "description: Poems"), ("broken", "")):
+        (skill := profile.paths.skills / name).mkdir(parents=True)
+        (skill / "SKILL.md").write_text(f"---\nname: {name}\n{head}\n---\nFive, seven, five.")
+    terminal.send("go")
+    first = model.next()
+    terminal.type("/").shows("The skill broken is not loaded").type("haiku rain", ENTER)
+    terminal.shows("steering   /haiku rain").hides("<skill")
+    terminal.type(ALT_UP).holds("/haiku rain").type(ENTER).shows("steering   /haiku rain")
+    first.reply("ok")
+    assert model.next().said[-1].count("Five, seven, five.") == 1
 
 
 def test_a_refused_send_keeps_the_draft(terminal, model):

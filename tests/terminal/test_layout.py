@@ -11,6 +11,7 @@ from anyy.ui.lines import cells, text_of, wrap
 from anyy.ui.markdown import pieces
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.screen import canvas_of
+from anyy.ui.terminal.tool_calls import ToolCall
 from anyy.ui.terminal.transcript import Transcript
 from anyy.ui.terminal.view import View
 
@@ -64,7 +65,8 @@ def test_no_text_escapes_or_breaks_the_layout(seed):
             {"kind": "tool_result", "call_id": "b", "text": "", "diff": noise(chance)},
         ]
         form = chance.choice(["text", "command", "diff"])
-        question = {"title": noise(chance), "detail": noise(chance), "format": form}
+        question = {name: noise(chance) for name in ("text", "title", "detail")}
+        question |= {"format": form, "kind": chance.choice(["approval", "clarification"])}
         view = view_of(entries, question=question, status="running", running_calls=["c"])
         view.partial, view.thinking, view.output = (
             noise(chance),
@@ -150,7 +152,7 @@ def test_only_what_is_on_screen_is_laid_out():
     assert parts.rows_of.cache_info().misses <= 2
 
 
-def test_calls_made_by_codemode_are_shown_like_direct_ones():
+def test_calls_made_by_codemode_are_shown_under_it():
     def call(call_id, name, **arguments):
         return {"calls": [{"call_id": call_id, "name": name, "arguments": json.dumps(arguments)}]}
 
@@ -161,5 +163,11 @@ def test_calls_made_by_codemode_are_shown_like_direct_ones():
         {"kind": "inner_call", "text": "", **call("c.2", "read", path="b")},
     ]
     view = view_of(entries, status="running", running_calls=["c"])
-    rows = [text_of(row) for row in Transcript(view, load_older=None).lines(40, 6)]
-    assert rows == ["● codemode read()", "", "✗ read a", "  │ missing", "", "● read b"]
+    rows = [text_of(row) for row in Transcript(view, load_older=None).lines(40, 4)]
+    assert rows == ["● codemode read()", "  ✗ read a", "    │ missing", "  ● read b"]
+
+
+def test_a_tools_colours_are_dropped_and_its_other_escapes_are_shown():
+    call = ToolCall("shell", "{}", "done", "\x1b[01;31m\x1b[Kfound\x1b[m\x1b[K\n\x1b[2J")
+    for is_open in (False, True):
+        assert [text_of(row) for row in call.draw(40, is_open)][2:] == ["  │ found", "  │ ␛[2J"]

@@ -13,14 +13,13 @@ from anyy.ui.terminal.chat import Chat, Opening
 from anyy.ui.terminal.completion import Completion
 from anyy.ui.terminal.editor import Editor
 from anyy.ui.terminal.keyboard import Keyboard
-from anyy.ui.terminal.parts import as_typed
 from anyy.ui.terminal.picker import Picker
 from anyy.ui.terminal.screen import Screen
 from anyy.ui.terminal.sending import Sender
 from anyy.ui.terminal.transcript import Transcript
 from anyy.ui.terminal.view import View
 from anyy.ui.terminal.window import Window
-from anyy.ui.text import one_line
+from anyy.ui.text import as_typed, one_line
 
 
 class Farewell(NamedTuple):

@@ -10,7 +10,7 @@ from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.editor import Draft
 from anyy.ui.terminal.keys import key_for
 from anyy.ui.terminal.view import View
-from anyy.ui.text import one_line
+from anyy.ui.text import as_typed, one_line
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 FRAME_S = 0.1
@@ -34,7 +34,7 @@ def queue_lines(view: View, overdue: Sequence[Draft], width: int) -> list[Line]:
     inputs += (("sending", draft) for draft in overdue)
     lines = []
     for name, draft in inputs[:QUEUE_ROWS]:
-        said = one_line(draft.text[: 4 * width])
+        said = one_line(as_typed(draft.text)[: 4 * width])
         line = [("accent", f"↳ {name:<9}  "), ("", f"{said} "), *_files(draft.attachments)]
         lines.append(clip(line, width))
     if view.waiting:

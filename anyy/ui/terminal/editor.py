@@ -9,7 +9,7 @@ from urwid.command_map import Command
 
 from anyy.conversation.views import Attachment
 from anyy.ui.terminal import keys
-from anyy.ui.text import harmless
+from anyy.ui.text import as_typed, harmless
 
 FOLD_CHARACTERS = 5_000  # a longer text is shown as a token, which keeps typing quick
 TOKEN = re.compile(r"\[text #\d+: [\d,]+ characters\]")
@@ -73,8 +73,9 @@ class Editor(urwid.Edit):
         return draft
 
     def put_back(self, drafts: Sequence[Draft]) -> None:
-        """Ahead of what is there."""
-        returned = self._shown("\n\n".join(each.text for each in drafts if each.text))
+        """Ahead of what is there. Sending expands a leading `/SKILL` again, but no later one."""
+        texts = [each.text for each in drafts if each.text]
+        returned = self._shown("\n\n".join([*map(as_typed, texts[:1]), *texts[1:]]))
         self.replace(0, len(self.edit_text), "\n\n".join(filter(None, [returned, self.edit_text])))
         self.attachments[:0] = (file for each in drafts for file in each.attachments)
 

@@ -72,6 +72,10 @@ class Keyboard:
         if usages != self._app.usages:
             self._app.usages = usages
             self._suggest()
+        # One that broke after the gateway started is not yet among the session's notices.
+        told = " ".join(self._chat.view.session["notices"])
+        if problems := [each for each in listed["problems"] if each not in told]:
+            self._chat.say(" ".join(problems), "warning")
 
     def _run_command(self, name: str, argument: str) -> None:
         draft = self._editor.take()

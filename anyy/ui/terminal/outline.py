@@ -1,5 +1,6 @@
 """Which parts each entry is shown as."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -37,7 +38,10 @@ class Outline:
             case "model":
                 return [Remark("→", "faint", entry["text"])]
             case "inner_call":
-                return [_call(view, number, call) for call in entry.get("calls", ())]
+                return [
+                    replace(_call(view, number, call), is_inner=True)
+                    for call in entry.get("calls", ())
+                ]
             case _:
                 return []
 
@@ -50,7 +54,8 @@ class Outline:
             shown.append(parts.Thinking(view.thinking, is_under_way=not view.partial))
         shown += map(parts.Prose, self._pieces)
         if question := view.question:
-            shown.append(parts.Asked.of(question))
+            is_approval = question["kind"] == "approval"
+            shown.append(parts.Asked.of(question) if is_approval else parts.Query(question["text"]))
         elif view.session["error"] and view.session["status"] == "idle":
             shown.append(Remark("✗", "bad", view.session["error"]))
         return shown

@@ -11,6 +11,7 @@ from anyy.ui.markdown import pieces
 from anyy.ui.markdown.code import diff_lines, highlight
 from anyy.ui.markdown.layout import lay_out
 from anyy.ui.terminal.keys import key_for
+from anyy.ui.text import as_typed
 
 GUTTER = (MARGIN, "  ")
 MARGINS = 3  # the gutter, and one cell on the right
@@ -39,11 +40,6 @@ def marked(mark: str, style: str, lines: list[Line]) -> list[Line]:
 def folded_note(what: str, width: int) -> Line:
     hint = f"… {what} · {key_for('Transcript', 'fold_output')} unfolds"
     return clip([(f"faint {MARGIN}", hint)], width)
-
-
-def as_typed(message: str) -> str:
-    """Without the instructions that `/SKILL` added to it."""
-    return message.partition("\n\n<skill name=")[0] if message.startswith("/") else message
 
 
 def markdown_rows(text: str, width: int) -> list[Line]:
@@ -132,8 +128,18 @@ class Remark(Part):
 
 
 @dataclass(frozen=True)
+class Query(Part):
+    """A question in the model's own words."""
+
+    text: str
+
+    def draw(self, width: int, is_open: bool) -> list[Line]:
+        return marked("?", "warning strong", markdown_rows(self.text, width))
+
+
+@dataclass(frozen=True)
 class Asked(Part):
-    """A question is never folded: what is approved has been shown whole."""
+    """An approval is never folded: what is approved has been shown whole."""
 
     title: str
     detail: str

@@ -16,6 +16,7 @@ PASTE_KEY = "begin paste"
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
 # From a terminal that does not mark pastes: text that goes on after a line break, in one read.
 UNMARKED_PASTE = re.compile(rb"(?=.*[\r\n][^\r\n])[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+", re.DOTALL)
+ASK_IF_PASTES_ARE_MARKED, PASTES_ARE_MARKED = "\x1b[?2004$p", b"\x1b[?2004;1$y"
 CTRL_J = b"\x1b[106;5u"  # urwid would read the plain byte as Enter
 
 
@@ -26,6 +27,7 @@ class Screen(urwid.display.raw.Screen):
         super().__init__(bracketed_paste_mode=True, extended_keys=True, color_scheme_reporting=None)
         self.pastes: deque[str] = deque()
         self._pasting: bytearray | None = None
+        self._marks_pastes = False
         self._on_read = on_read
 
     def _start(self, *args: Any, **kwargs: Any) -> None:
@@ -34,6 +36,7 @@ class Screen(urwid.display.raw.Screen):
         mode = termios.tcgetattr(sys.stdin)
         mode[0] &= ~termios.ICRNL  # tells Enter from Ctrl+J, and a pasted CRLF from two lines
         termios.tcsetattr(sys.stdin, termios.TCSANOW, mode)
+        self.write(ASK_IF_PASTES_ARE_MARKED)
 
     def get_cols_rows(self) -> tuple[int, int]:
         """A serial line or a fresh container reports no size at all."""
@@ -43,7 +46,9 @@ class Screen(urwid.display.raw.Screen):
     def get_available_raw_input(self) -> list[int]:
         self._on_read()
         data, keys = bytes(super().get_available_raw_input()), b""
-        if self._pasting is None and UNMARKED_PASTE.fullmatch(data):
+        # A slow link also joins keys into one read, so guess only where nothing else tells.
+        self._marks_pastes |= PASTES_ARE_MARKED in data or PASTE_START in data
+        if not self._marks_pastes and self._pasting is None and UNMARKED_PASTE.fullmatch(data):
             data = PASTE_START + data + PASTE_END
         while data:
             if self._pasting is None:

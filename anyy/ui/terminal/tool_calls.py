@@ -1,5 +1,6 @@
 """A tool call with its result, as one part of the transcript."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,10 +8,11 @@ import orjson
 
 from anyy.ui.lines import MARGIN, Line, clip, indent, wrap
 from anyy.ui.markdown.code import diff_lines
-from anyy.ui.terminal.parts import Part, folded_note, marked
+from anyy.ui.terminal.parts import GUTTER, Part, folded_note, marked
 
 OUTPUT_ROWS = 4
 DIFF_ROWS = 20
+COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")  # grep ends each colour with a K
 SUBJECTS = ("command", "query", "pattern", "url", "path", "question", "prompt", "code")
 
 Stage = Literal["waiting", "running", "done", "failed"]
@@ -30,8 +32,14 @@ class ToolCall(Part):
     stage: Stage
     output: str = ""
     diff: str = ""
+    is_inner: bool = False  # a script made it
 
     def draw(self, width: int, is_open: bool) -> list[Line]:
+        if self.is_inner:
+            return indent(self._rows(width - 2, is_open)[1:], GUTTER)
+        return self._rows(width, is_open)
+
+    def _rows(self, width: int, is_open: bool) -> list[Line]:
         arguments = _parsed(self.arguments)
         subject = next((name for name in SUBJECTS if name in arguments), None)
         if subject:
@@ -53,13 +61,13 @@ class ToolCall(Part):
                 return diff_lines(self.diff, width)
             shown = diff_lines("\n".join(source[:DIFF_ROWS]), width)
             return [*shown, folded_note(f"{len(source) - DIFF_ROWS:,} more lines", width)]
-        if not self.output.strip():
+        if not (output := COLOURS.sub("", self.output).rstrip()):
             return []
         style = "bad" if self.stage == "failed" else "faint"
         if is_open:
-            return wrap([(style, self.output.rstrip())], width)
+            return wrap([(style, output)], width)
         # A progress bar redraws its line after a carriage return.
-        source = [each.rstrip().rpartition("\r")[2] for each in self.output.rstrip().split("\n")]
+        source = [each.rstrip().rpartition("\r")[2] for each in output.split("\n")]
         if self.stage == "running":
             return [clip([(style, line)], width) for line in source[-OUTPUT_ROWS:]]
         if len(source) == 1:  # often an error, which is worth reading to its end
