@@ -80,6 +80,7 @@ def test_a_question_is_answered_in_its_own_box(tab, session, model):
     expect(tab.page.get_by_label("Question").locator("strong")).to_have_text("how many")
     answer = tab.page.get_by_role("textbox", name="Your answer")
     expect(answer).to_be_focused()
+    expect(tab.log).not_to_contain_text("how many")
     answer.fill("Four")
     tab.page.reload()
     answer.press("Enter")
@@ -117,6 +118,11 @@ def test_notices_and_a_models_progress_are_shown(anyy, tab, session, model, monk
         lambda: services.feeds.publish(session.id, "progress", text="Downloading: 40%")
     )
     expect(tab.log.locator("..")).to_contain_text("Downloading: 40%")
+
+    tab.button("Dismiss").click()
+    tab.page.reload()
+    expect(tab.said).to_have_text(["hello"])
+    expect(tab.page.get_by_role("note")).to_have_count(0)
 
 
 def test_the_picker_sets_model_and_effort_from_the_keyboard(tab, session, model):

@@ -3,6 +3,7 @@
 import { discard, keep, uploads } from "./files.js";
 import { call, whenOpen } from "./gateway.js";
 import { redraw, redrawNow } from "./redraw.js";
+import { expand } from "./skills.js";
 import { complain, tell } from "./toast.js";
 
 const PREFIX = "draft ";
@@ -90,8 +91,8 @@ class Draft {
       const { key, text, files } = this.outbox[0];
       await whenOpen();
       try {
-        const attachments = await uploads(files);
-        await call("session.submit", { session_id: this.#sessionId, text, attachments, key });
+        const message = { text: await expand(text), attachments: await uploads(files) };
+        await call("session.submit", { session_id: this.#sessionId, key, ...message });
         discard(files);
         this.write(this, { outbox: this.outbox.slice(1) });
       } catch (error) {

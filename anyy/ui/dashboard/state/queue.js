@@ -1,6 +1,7 @@
 // Changing the inputs that wait. The gateway's events redraw the queue, also after a conflict.
 
 import { discard, uploads } from "./files.js";
+import { asTyped, expand } from "./skills.js";
 import { complain } from "./toast.js";
 
 export function findWaiting({ queue }, submissionId) {
@@ -10,7 +11,8 @@ export function findWaiting({ queue }, submissionId) {
 }
 
 export function beginEdit(draft, { submission_id, revision, text, attachments }) {
-  return draft.write(draft, { edit: { submission_id, revision, text, files: attachments } });
+  const edit = { submission_id, revision, text: asTyped(text), files: attachments };
+  return draft.write(draft, { edit });
 }
 
 export function endEdit(draft) {
@@ -23,8 +25,8 @@ export async function saveEdit(conversation, draft) {
   const { edit } = draft;
   const { submission_id, revision, text, files } = edit;
   try {
-    const attachments = await uploads(files);
-    await conversation.call("queue.update", { submission_id, revision, text, attachments });
+    const message = { text: await expand(text), attachments: await uploads(files) };
+    await conversation.call("queue.update", { submission_id, revision, ...message });
     if (draft.edit === edit) await endEdit(draft);
   } catch (error) {
     const current = findWaiting(conversation.session, submission_id);

@@ -5,6 +5,7 @@ import { focusComposer } from "./focus.js";
 import { icon, iconButton } from "./icons.js";
 import { onKeys } from "./keys.js";
 import { html, live, nothing } from "./lit.js";
+import { offerKey, suggest, suggestions } from "./suggestions.js";
 
 let attachDropped = null;
 
@@ -25,7 +26,17 @@ export function composer(draft, { placeholder, send, settings, stop }) {
     send();
     focusComposer();
   }
-  return html`<div class="composer">
+  function offerToSuggestions(key) {
+    if (key.target.id !== "message" || !offerKey(draft, key)) return;
+    key.preventDefault();
+    key.stopPropagation();
+  }
+  return html`<div
+    class="composer"
+    @keydown=${{ handleEvent: offerToSuggestions, capture: true }}
+    @input=${({ target }) => suggest(target.value)}
+  >
+    ${suggestions(draft)}
     ${messageBox(draft, "message", { label: "Message", placeholder, keys: { enter: send } })}
     <div class="controls">
       ${attachButton(draft, "message")} ${settings || nothing}

@@ -7,7 +7,7 @@ import { composer } from "./composer.js";
 import { LOGO } from "./icons.js";
 import { html, live, nothing } from "./lit.js";
 import { modelButton } from "./model-picker.js";
-import { notice } from "./notice.js";
+import { lasting } from "./notice.js";
 import { topBar } from "./top-bar.js";
 
 export function newPage() {
@@ -17,8 +17,8 @@ export function newPage() {
       <img src=${LOGO} alt="" />
       <h1>What shall we work on?</h1>
       <div class="dock">
-        ${profile.problems.map((problem) => notice("error", problem))}
-        ${choice.model ? nothing : profile.notices.map((text) => notice("info", text))}
+        ${lasting("error", profile.problems)}
+        ${choice.model ? nothing : lasting("info", profile.notices)}
         ${composer(draftOf("new"), {
           placeholder: "Message anyy",
           send: startSession,

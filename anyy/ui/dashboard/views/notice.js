@@ -1,9 +1,12 @@
 // A line from the gateway for the user's attention.
 
-import { icon } from "./icons.js";
+import { redraw } from "../state/redraw.js";
+import { focusComposer } from "./focus.js";
+import { icon, iconButton } from "./icons.js";
 import { html, nothing } from "./lit.js";
 
 const ICONS = { info: "info", warning: "clock", error: "alert" };
+const DISMISSED = "dismissed ";
 
 export function notice(tone, text, action = nothing) {
   return html`<div class="notice ${tone}" role=${tone === "error" ? "alert" : "note"}>
@@ -11,6 +14,18 @@ export function notice(tone, text, action = nothing) {
     <p>${withCommands(text)}</p>
     ${action}
   </div>`;
+}
+
+/** Notices that stay true for long. One that is dismissed stays away until this tab is closed. */
+export function lasting(tone, texts) {
+  const dismissButton = (text) =>
+    iconButton("close", "Dismiss", () => {
+      sessionStorage.setItem(DISMISSED + text, "yes");
+      redraw().then(focusComposer);
+    });
+  return texts
+    .filter((text) => !sessionStorage.getItem(DISMISSED + text))
+    .map((text) => notice(tone, text, dismissButton(text)));
 }
 
 /** The gateway's messages put commands and settings between backticks. */

@@ -3,6 +3,7 @@
 import { isBlank } from "../state/draft.js";
 import { gateway } from "../state/gateway.js";
 import { beginEdit, endEdit, findWaiting, saveEdit, sendEditAsNew } from "../state/queue.js";
+import { asTyped } from "../state/skills.js";
 import { attachmentList } from "./attachments.js";
 import { attachButton, messageBox } from "./composer.js";
 import { focusComposer, focusOn } from "./focus.js";
@@ -14,6 +15,7 @@ import { notice } from "./notice.js";
 const PREVIEW_CHARACTERS = 1_000;
 
 const idOf = (input) => input.submission_id;
+const opening = (text) => asTyped(text).slice(0, PREVIEW_CHARACTERS);
 
 export function tray(conversation, draft) {
   const followUps = conversation.session?.queue.follow_up ?? [];
@@ -34,7 +36,7 @@ export function steering(conversation, draft) {
       (input) =>
         html`<li class="row user">
           ${attachmentList(input.attachments)}
-          ${input.text ? html`<div class="bubble" dir="auto">${input.text.slice(0, PREVIEW_CHARACTERS)}</div>` : nothing}
+          ${input.text ? html`<div class="bubble" dir="auto">${opening(input.text)}</div>` : nothing}
           <div class="actions">
             <span>${input.held ? "Held" : "Joins at the next step"}</span>
             ${editAndDelete(conversation, draft, input)}
@@ -71,7 +73,7 @@ function unsent({ text, files }) {
 
 function preview(text, files) {
   const names = files.map((file) => file.name).join(", ");
-  return html`<span class="preview" dir="auto">${text.slice(0, PREVIEW_CHARACTERS) || names}</span>
+  return html`<span class="preview" dir="auto">${opening(text) || names}</span>
     ${files.length ? html`<span class="tag" title=${names}>${icon("attach")}${files.length}</span>` : nothing}`;
 }
 

@@ -4,7 +4,7 @@ import { redraw } from "../state/redraw.js";
 import { focusComposer } from "./focus.js";
 import { icon, spinner } from "./icons.js";
 import { html, nothing } from "./lit.js";
-import { notice } from "./notice.js";
+import { lasting, notice } from "./notice.js";
 
 const DOING = {
   idle: "Ready",
@@ -32,7 +32,7 @@ export function activity({ session, progress }) {
 
 export function standing(conversation) {
   const { notices, retry } = conversation.session;
-  return html`${notices.map((text) => notice("info", text))}
+  return html`${lasting("info", notices)}
   ${retry ? countdown(retry, conversation.retryAt) : nothing} ${outcome(conversation)}`;
 }
 

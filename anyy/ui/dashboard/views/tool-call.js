@@ -23,6 +23,7 @@ const TELLING_ARGUMENTS = ["command", "pattern", "path", "url", "query"];
 const GIST_CHARACTERS = 200;
 
 export function toolCall({ key, call, result }, { session, output, folds }) {
+  if (call.name === "ask_user" && !result) return nothing; // its question has a box of its own
   const given = argumentsOf(call);
   const isRunning = !result && session.running_calls.includes(call.call_id);
   const liveOutput = !result && output.get(call.call_id);

@@ -2,6 +2,7 @@
 
 import "../markdown/markdown.js";
 import "./scroller.js";
+import { asTyped } from "../state/skills.js";
 import { attachmentList } from "./attachments.js";
 import { copyButton } from "./copy.js";
 import { fold } from "./fold.js";
@@ -75,9 +76,10 @@ function drawRow(row, conversation) {
 
 // The instructions that `/skill` adds to a message are folded, and so is the end of a long one.
 function userMessage({ key, entry: { text, attachments } }, { folds }) {
-  const skillAt = text.startsWith("/") ? text.indexOf("\n\n<skill ") : -1;
-  const shown = text.slice(0, skillAt < 0 ? LONG_MESSAGE : skillAt);
-  const more = skillAt < 0 ? `${count(text.length - shown.length)} more characters` : "The skill";
+  const typed = asTyped(text);
+  const shown = typed.slice(0, LONG_MESSAGE);
+  const more =
+    shown === typed ? "The skill" : `${count(text.length - shown.length)} more characters`;
   const rest = () => html`<div class="bubble" dir="auto">${text.slice(shown.length).trim()}</div>`;
   return html`<h2 class="spoken">You</h2>
     ${attachmentList(attachments)}
