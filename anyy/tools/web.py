@@ -1,6 +1,5 @@
 """One bounded HTTP request for a tool, and a page as readable text."""
 
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ from anyy.conversation.limits import ATTACHMENT_BYTES, MB
 TIMEOUT_S = 30
 MAX_HTML_BYTES = 5 * MB
 REDIRECTS = (301, 302, 303, 307, 308)
-NOT_CONTENT = ["script", "style", "noscript", "template", "svg", "iframe", "nav", "button"]
 
 
 class Page(NamedTuple):
@@ -62,38 +60,12 @@ async def _body(response: aiohttp.ClientResponse) -> bytes:
 def readable(page: Page) -> str:
     """It blocks."""
     if "html" in page.media_type:
-        return _markdown(page)
+        from anyy.tools import html_text
+
+        return html_text.text_of(page.body, page.charset, page.url)
     text = page.body.decode("utf-8-sig", "replace")
     with suppress(LookupError):
         text = page.body.decode(page.charset, "replace") if page.charset else text
     if "\0" in text:
         raise Invalid(f"{page.url} is {page.media_type}, not text. Download it with a command.")
     return text
-
-
-def _markdown(page: Page) -> str:
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
-    soup = BeautifulSoup(page.body, "html.parser", from_encoding=page.charset)
-    title = soup.title.extract().get_text().strip() if soup.title else ""
-    for tag in soup.find_all(NOT_CONTENT):
-        tag.clear()
-    for tag in soup.find_all(["a", "img"]):
-        key = "href" if tag.name == "a" else "src"
-        tag[key] = _absolute(str(tag.get(key, "")), page.url)
-    converter = MarkdownConverter(
-        heading_style="ATX", escape_underscores=False, escape_asterisks=False
-    )
-    try:
-        text = converter.convert_soup(soup)
-    except RecursionError:  # tags left open nest without end
-        text = soup.get_text("\n")
-    return re.sub(r"\n\s*\n", "\n\n", f"{title}\n\n{text}").strip()
-
-
-def _absolute(link: str, base: URL) -> str:
-    with suppress(ValueError):
-        if link and not link.startswith(("#", "data:", "javascript:")):
-            return str(base.join(URL(link)))
-    return ""

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from anyy.tools import hosts
+from anyy.tools import hosts, html_text
 from tests.tools.support import Site, stored_copy
 
 LOOPBACK = '[tools]\nallow_hosts = ["127.0.0.1"]'
@@ -53,6 +53,18 @@ def test_a_page_becomes_readable_text(anyy, agent, site):
     assert (
         agent.use("web_fetch", url=site.serve("/j", '{"a": 1}', "application/json")) == '{"a": 1}'
     )
+
+
+def test_a_page_of_very_many_tags_keeps_its_words_and_loses_its_markup(
+    anyy, agent, site, monkeypatch
+):
+    anyy.configure(LOOPBACK)
+    monkeypatch.setattr(html_text, "NUMBERED_NODES", 1)
+    lists = site.serve("/lists", "<ol><li>a</li></ol><p>and</p><ol><li>b</li><li>c</li></ol>")
+    assert agent.use("web_fetch", url=lists) == "1. a\n\nand\n\n* b\n* c"
+    monkeypatch.setattr(html_text, "MARKDOWN_TAGS", 5)
+    page = "<h1>Head</h1><script>x()</script><tr><td>a &amp; <a href='b'>b</a><td>c"
+    assert agent.use("web_fetch", url=site.serve("/table", page)) == "Head\n\ta & b\tc"
 
 
 def test_a_long_page_can_be_read_on(anyy, agent, site):
