@@ -5,11 +5,11 @@ import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
-from anyy.conversation.entries import Attachment, Value
+from anyy.conversation.entries import Attachment, Entry, ToolCall, Value
 from anyy.conversation.errors import Failed
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.validation import validate
@@ -28,6 +28,18 @@ class Output(Value, frozen=True):
     objects: tuple[str, ...] = ()  # to keep for as long as this result
     store: str | None = None  # the branch's new Codemode store, which must be among `objects`
     loaded: tuple[str, ...] = ()  # tools to offer from now on
+
+    def entry(self, kind: Literal["tool_result", "inner_call"], call: ToolCall) -> Entry:
+        return Entry(
+            kind,
+            self.text,
+            call_id=call.id,
+            tool=call.name,
+            is_error=self.is_error,
+            diff=self.diff,
+            attachments=self.attachments,
+            objects=self.objects,
+        )
 
 
 @dataclass(frozen=True)

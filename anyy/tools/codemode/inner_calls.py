@@ -149,17 +149,7 @@ class InnerCalls:
         else:
             stored = await context.in_thread(lambda: context.store.objects.put(encoded))
             step, objects = Step(fingerprint, result_object=stored), (*objects, stored)
-        entry = Entry(
-            "inner_call",
-            shown.text,
-            call_id=call.id,
-            tool=call.name,
-            is_error=shown.is_error,
-            diff=shown.diff,
-            attachments=shown.attachments,
-            objects=objects,
-        )
-        await self._note(number, step, entry)
+        await self._note(number, step, replace(shown, objects=objects).entry("inner_call", call))
         return result
 
     async def _recall(self, step: Step) -> Output:
