@@ -9,6 +9,8 @@ import orjson
 from anyy.conversation import present, views
 
 FLUSH_EVERY_S = 0.05
+HEAVY_QUEUE_CHARACTERS = 200_000
+HEAVY_STATE_EVERY_S = 0.25
 LIVE_OUTPUT_CHARACTERS = 8_000  # of each tool call, in each batch
 
 
@@ -25,6 +27,7 @@ class Feeds:
         self.watchers: set[Subscriber] = set()  # they hear of every session's state
         self._subscribers: dict[str, dict[Subscriber, None]] = {}
         self._unflushed: dict[Stream, None] = {}
+        self._postponed: dict[str, views.Session] = {}
 
     def subscribe(self, session_id: str, subscriber: Subscriber) -> None:
         self._subscribers.setdefault(session_id, {})[subscriber] = None
@@ -55,9 +58,25 @@ class Feeds:
     def publish_state(self, session_id: str, make_view: Callable[[], views.Session]) -> None:
         if self.watchers or self.is_followed(session_id):
             view = make_view()
-            self.publish(session_id, "state", session=view)
+            self._publish_or_postpone(session_id, view)
             if self.watchers:
                 self.announce("state", session_id=session_id, session=present.listed(view))
+
+    def _publish_or_postpone(self, session_id: str, view: views.Session) -> None:
+        """A state holds every waiting input, so a burst of changes to a heavy queue shares one."""
+        waiting = view["queue"]["steering"] + view["queue"]["follow_up"]
+        if sum(len(each["text"]) for each in waiting) < HEAVY_QUEUE_CHARACTERS:
+            self._postponed.pop(session_id, None)
+            self.publish(session_id, "state", session=view)
+            return
+        if not self._postponed:
+            asyncio.get_running_loop().call_later(HEAVY_STATE_EVERY_S, self._publish_postponed)
+        self._postponed[session_id] = view
+
+    def _publish_postponed(self) -> None:
+        while self._postponed:
+            session_id, view = self._postponed.popitem()
+            self.publish(session_id, "state", session=view)
 
     def publish_deleted(self, session_id: str) -> None:
         self.publish(session_id, "deleted")

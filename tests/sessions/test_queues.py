@@ -1,5 +1,6 @@
 import pytest
 
+from anyy.actors import feeds
 from anyy.conversation import limits
 from anyy.conversation.errors import Conflict, Invalid, NotFound, TooLarge
 
@@ -116,3 +117,21 @@ def test_bad_inputs_are_refused_and_the_turn_goes_on(anyy, busy):
 
     busy.call.reply("unharmed")
     assert busy.wait(busy.first)["answer"] == "unharmed"
+
+
+def test_changes_to_a_heavy_queue_share_their_state_events(busy, monkeypatch):
+    monkeypatch.setattr(feeds, "HEAVY_STATE_EVERY_S", 1_000)
+    follower = busy.follow()
+    for _ in range(30):
+        busy.submit("x" * 50_000)
+    busy.rpc("queue.clear")
+    sizes = [len(follower.next("state")["session"]["queue"]["follow_up"]) for _ in range(4)]
+    assert sizes == [1, 2, 3, 0]
+
+
+def test_the_last_state_of_a_heavy_queue_arrives(busy):
+    follower = busy.follow()
+    submissions = [busy.submit("x" * 50_000) for _ in range(6)]
+    while len(waiting := follower.session["queue"]["follow_up"]) < 6:
+        follower.next("state")
+    assert [each["submission_id"] for each in waiting] == submissions

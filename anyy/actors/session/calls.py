@@ -9,7 +9,6 @@ from anyy.actors import orders, requests
 from anyy.actors.session import flow
 from anyy.actors.session.actor import handles
 from anyy.actors.session.live import Live
-from anyy.conversation.entries import Entry
 from anyy.conversation.errors import Conflict, Failed, Invalid
 from anyy.conversation.questions import Answer, Grant, Question
 
@@ -40,18 +39,7 @@ async def call_finished(live: Live, report: orders.CallFinished) -> None:
     if new := [name for name in output.loaded if name not in state.tools.loaded]:
         state.tools = replace(state.tools, loaded=(*state.tools.loaded, *new))
         state.prompt_stale = True
-    live.conversation.append(
-        Entry(
-            "tool_result",
-            output.text,
-            call_id=call.id,
-            tool=call.name,
-            is_error=output.is_error,
-            diff=output.diff,
-            attachments=output.attachments,
-            objects=output.objects,
-        )
-    )
+    live.conversation.append(output.entry("tool_result", call))
     if not (execution.ending or any(other.started for other in execution.calls.values())):
         await flow.advance(live)
 
