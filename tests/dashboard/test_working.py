@@ -86,6 +86,8 @@ def test_a_question_is_answered_in_its_own_box(tab, session, model):
     answer.press("Enter")
     assert "Four" in model.next().results[0]
     expect(answer).to_be_hidden()
+    expect(tab.log.locator("strong")).to_have_text("how many")
+    expect(tab.said).to_have_text(["book a table", "Four"])
 
 
 def test_a_retry_counts_down_and_a_failure_offers_continue(anyy, tab, session, model):
@@ -171,3 +173,13 @@ def test_every_control_has_a_name(tab, session, model):
     controls = re.findall(r"- '?(?:button|link|textbox|searchbox|tab|radio)\b(.*)", tree)
     assert len(controls) > 20
     assert [rest for rest in controls if not rest.startswith(' "')] == []
+
+
+def test_emptying_the_message_box_does_not_stop_the_following(tab, session):
+    session.exchange("one", "line\n\n" * 60)
+    expect(tab.replies.locator("p").nth(59)).to_be_in_viewport()
+    tab.box.press("x")
+    tab.box.press("Backspace")
+    tab.page.evaluate("new Promise((due) => requestAnimationFrame(() => setTimeout(due)))")
+    session.exchange("two", "line\n\n" * 60 + "the end")
+    expect(tab.log.get_by_text("the end")).to_be_in_viewport()

@@ -105,3 +105,11 @@ def test_hostile_text_and_any_size_do_no_harm(terminal, model):
     terminal.shows("? ␛[2JSure?")
     assert terminal.clipboard is None
     assert terminal.screen.title == "anyy · go"
+
+
+def test_an_answered_question_reads_as_conversation(terminal, model):
+    terminal.send("book")
+    model.next().use("ask_user", question="For **how many**?\n\n- two\n- more")
+    terminal.shows("Your answer").send("four")
+    model.next().reply("Booked.")
+    terminal.shows("? For how many?", "more", "› four", "Booked.").hides("ask_user")

@@ -8,7 +8,7 @@ from anyy.conversation import views
 from anyy.ui.markdown import pieces
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.parts import Part, Remark
-from anyy.ui.terminal.tool_calls import Stage, ToolCall
+from anyy.ui.terminal.tool_calls import Stage, ToolCall, parsed
 from anyy.ui.terminal.view import View
 
 ENDINGS = {"aborted": "Stopped", "cut": "Cut off at the model's output limit"}
@@ -68,11 +68,21 @@ def _reply(view: View, number: int) -> list[Part]:
         shown.append(parts.Thinking(entry["thinking"]))
     shown += _prose(entry["text"])
     for call in entry.get("calls", ()):
-        if call["name"] != "ask_user" or view.result_of(call["call_id"], number):
-            shown.append(_call(view, number, call))
+        part = _call(view, number, call)
+        shown += _exchange(part) if part.name == "ask_user" else [part]
     if "ending" in entry:
         shown.append(Remark("■", "warning", ENDINGS[entry["ending"]]))
     return shown
+
+
+def _exchange(call: ToolCall) -> list[Part]:
+    """Until it is answered, a question is shown with what is under way."""
+    if call.stage == "done":
+        return [
+            parts.Query(parsed(call.arguments).get("question", "")),
+            parts.Message(call.output, ()),
+        ]
+    return [call] if call.stage == "failed" else []
 
 
 @lru_cache(maxsize=128)

@@ -40,7 +40,7 @@ class ToolCall(Part):
         return self._rows(width, is_open)
 
     def _rows(self, width: int, is_open: bool) -> list[Line]:
-        arguments = _parsed(self.arguments)
+        arguments = parsed(self.arguments)
         subject = next((name for name in SUBJECTS if name in arguments), None)
         if subject:
             title = arguments.pop(subject)
@@ -78,7 +78,7 @@ class ToolCall(Part):
         return rows
 
 
-def _parsed(arguments: str) -> dict[str, str]:
+def parsed(arguments: str) -> dict[str, str]:
     try:
         return {
             name: value if isinstance(value, str) else orjson.dumps(value).decode()

@@ -79,7 +79,7 @@ class Scroller extends HTMLElement {
 
   // A result whose call is not loaded is no anchor, because it will join that call's row.
   #remember() {
-    this.#anchor = this.querySelector(".row:not(.callless)");
+    this.#anchor = this.querySelector("[role=log] > .row:not(.callless)");
     this.#anchorTop = this.#anchor?.offsetTop;
     this.#lastTop = this.scrollTop;
   }

@@ -23,8 +23,8 @@ const TELLING_ARGUMENTS = ["command", "pattern", "path", "url", "query"];
 const GIST_CHARACTERS = 200;
 
 export function toolCall({ key, call, result }, { session, output, folds }) {
-  if (call.name === "ask_user" && !result) return nothing; // its question has a box of its own
   const given = argumentsOf(call);
+  if (call.name === "ask_user" && !result?.is_error) return exchange(given, result);
   const isRunning = !result && session.running_calls.includes(call.call_id);
   const liveOutput = !result && output.get(call.call_id);
   const heading = html`${isRunning ? spinner() : icon(Object.hasOwn(ICONS, call.name) ? ICONS[call.name] : "tool")}
@@ -38,9 +38,18 @@ export function toolCall({ key, call, result }, { session, output, folds }) {
       : html`${argumentList(given)}
         ${result?.text ? html`<pre class="output" tabindex="0">${withoutColours(result.text)}</pre>` : nothing}
         ${attachmentList(result?.attachments)}`;
-  const startsOpen = Boolean(result && (result.diff || call.name === "ask_user"));
-  return html`${fold(folds, key, heading, body, startsOpen)}
+  return html`${fold(folds, key, heading, body, Boolean(result?.diff))}
   ${liveOutput ? html`<div class="live-output"><pre>${withoutColours(liveOutput)}</pre></div>` : nothing}`;
+}
+
+// Until it is answered, a question is in a box of its own.
+function exchange(given, result) {
+  if (!result) return nothing;
+  return html`<anyy-markdown .text=${Object.fromEntries(given).question ?? ""}></anyy-markdown>
+    <div class="row user">
+      <h2 class="spoken">You</h2>
+      <div class="bubble" dir="auto">${result.text}</div>
+    </div>`;
 }
 
 /** Pairs of a name and its text. What the model wrote may not be JSON. */
