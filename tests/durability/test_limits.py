@@ -242,8 +242,9 @@ def test_find_and_grep(anyy, agent):
     [
         ("a line\n", "text/plain", 20),
         (f"<p><a href='/next'>a link</a> {'and words ' * 50}</p>\n", "text/html", 5),
+        ("<li>a line of a list of some length, in <b>one</b> long page</li>\n", "text/html", 5),
     ],
-    ids=["text", "html"],
+    ids=["text", "html", "many tags"],
 )
 def test_a_download(agent, site, piece, media_type, megabytes):
     def page(size):
