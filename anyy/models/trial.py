@@ -9,6 +9,7 @@ from anyy.conversation.entries import Entry
 from anyy.conversation.errors import NotFound
 from anyy.conversation.prompt import Prompt, ToolSpec
 from anyy.conversation.replies import ModelError
+from anyy.conversation.tokens import UNKNOWN_WINDOW
 from anyy.models import catalog, errors
 from anyy.models.models import Models
 from anyy.models.providers import Provider
@@ -90,4 +91,7 @@ async def call(profile: Profile, name: str, progress: Callable[[str], None]) -> 
             "That window fills quickly once tools are used. Start the server with a larger one "
             "(Ollama: OLLAMA_CONTEXT_LENGTH=32768; llama.cpp: -c 32768)."
         )
-    return Outcome(f"{name} answered in {seconds:.1f} s. Its window is {window:,} tokens.", notices)
+    size = f"Its window is {window:,} tokens."
+    if window == UNKNOWN_WINDOW:
+        size = f"anyy counts its window as {window:,} tokens; `context_window` corrects that."
+    return Outcome(f"{name} answered in {seconds:.1f} s. {size}", notices)
