@@ -98,7 +98,8 @@ def test_no_text_becomes_live_html_and_no_image_is_fetched(tab, session, model):
     asked = []
     tab.page.on("request", lambda request: asked.append(request.url))
     session.submit(HOSTILE)
-    model.next().delta(reasoning_content=HOSTILE).say(HOSTILE).use("ask_user", question=HOSTILE)
+    call = model.next().delta(reasoning_content=HOSTILE).say(HOSTILE)
+    call.use_all(("read", {"path": HOSTILE}), ("ask_user", {"question": HOSTILE}))
     for summary in range(2):
         tab.log.locator("summary").nth(summary).click()
     expect(tab.log.locator("details[open]")).to_have_count(2)

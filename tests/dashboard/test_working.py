@@ -74,6 +74,15 @@ def test_the_calls_of_a_script_are_rows_of_their_own(anyy, tab, session, model):
     expect(tab.log.locator(".inner .output")).to_contain_text("the note's words")
 
 
+def test_a_call_that_a_stopped_script_never_made_does_not_look_done(tab, session, model):
+    session.rpc("tools.configure", codemode="on")
+    session.submit("run")
+    model.next().use("codemode", code="await shell(command='touch x')")
+    expect(tab.button("Approve")).to_be_visible()
+    tab.button("Stop").click()
+    expect(tab.log.locator(".inner summary")).to_contain_text("Failed")
+
+
 def test_a_question_is_answered_in_its_own_box(tab, session, model):
     session.submit("book a table")
     model.next().use("ask_user", question="For **how many**?")

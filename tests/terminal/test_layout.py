@@ -10,6 +10,7 @@ import urwid
 from anyy.ui.lines import cells, text_of, wrap
 from anyy.ui.markdown import pieces
 from anyy.ui.terminal import parts
+from anyy.ui.terminal.picker import Choice, menu_lines
 from anyy.ui.terminal.screen import canvas_of
 from anyy.ui.terminal.tool_calls import ToolCall
 from anyy.ui.terminal.transcript import Transcript
@@ -171,3 +172,16 @@ def test_a_tools_colours_are_dropped_and_its_other_escapes_are_shown():
     call = ToolCall("shell", "{}", "done", "\x1b[01;31m\x1b[Kfound\x1b[m\x1b[K\n\x1b[2J")
     for is_open in (False, True):
         assert [text_of(row) for row in call.draw(40, is_open)][2:] == ["  │ found", "  │ ␛[2J"]
+
+
+def test_a_folded_command_shows_its_end_and_a_folded_file_its_start():
+    def shown(name):
+        call = ToolCall(name, "{}", "done", "\n".join("abcdefghi"))
+        return "".join(text_of(row)[4] for row in call.draw(40, is_open=False)[2:])
+
+    assert (shown("shell"), shown("read")) == ("…fghi", "abcd…")
+
+
+def test_a_narrow_menu_keeps_the_labels_that_have_no_detail():
+    choices = [Choice("s", "Allow in this session"), Choice("n", "Deny", "a reason may follow")]
+    assert text_of(menu_lines(choices, None, 30, 2)[0]) == "  Allow in this session"

@@ -24,9 +24,11 @@ def menu_lines(choices: Sequence[Choice], index: int | None, width: int, rows: i
     column = min(widest_label, width - 5 - min(widest_detail, width // 2))
     lines = []
     for position, choice in enumerate(shown, first):
-        label = pad(clip([(choice.style, choice.label)], column), column)
+        label = [(choice.style, choice.label)]
+        if choice.detail:
+            label = [*pad(clip(label, column), column), ("faint", f"  {choice.detail}")]
         mark = ("accent", "› " if position == index else "  ")
-        line = clip([mark, *label, ("faint", f"  {choice.detail}")], width)
+        line = clip([mark, *label], width)
         lines.append(styled(pad(line, width), "chosen") if position == index else line)
     return lines
 

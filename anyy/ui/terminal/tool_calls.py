@@ -64,18 +64,24 @@ class ToolCall(Part):
         if not (output := COLOURS.sub("", self.output).rstrip()):
             return []
         style = "bad" if self.stage == "failed" else "faint"
+
+        def clipped(lines: list[str]) -> list[Line]:
+            return [clip([(style, line)], width) for line in lines]
+
         if is_open:
             return wrap([(style, output)], width)
         # A progress bar redraws its line after a carriage return.
         source = [each.rstrip().rpartition("\r")[2] for each in output.split("\n")]
         if self.stage == "running":
-            return [clip([(style, line)], width) for line in source[-OUTPUT_ROWS:]]
+            return clipped(source[-OUTPUT_ROWS:])
         if len(source) == 1:  # often an error, which is worth reading to its end
             return wrap(clip([(style, source[0])], width * OUTPUT_ROWS), width)
-        rows = [clip([(style, line)], width) for line in source[: OUTPUT_ROWS + 1]]
-        if len(source) > len(rows):
-            rows[-1] = folded_note(f"{len(source) - OUTPUT_ROWS:,} more lines", width)
-        return rows
+        if len(source) <= OUTPUT_ROWS + 1:
+            return clipped(source)
+        note = folded_note(f"{len(source) - OUTPUT_ROWS:,} more lines", width)
+        if self.name == "shell":  # a command gives its verdict last
+            return [note, *clipped(source[-OUTPUT_ROWS:])]
+        return [*clipped(source[:OUTPUT_ROWS]), note]
 
 
 def parsed(arguments: str) -> dict[str, str]:

@@ -1,5 +1,7 @@
 // From a branch's entries to the transcript's rows, where a call and its result are one row.
 
+const UNFINISHED = { is_error: true, text: "The script ended before this call did." };
+
 /** Rows are keyed by what they follow, so a streaming reply keeps its row once it is committed. */
 export function keyAfter(entryId) {
   return `after ${entryId ?? "nothing"}`;
@@ -14,6 +16,7 @@ export function rowsOf(entries) {
     if (unanswered.has(entry.call_id)) {
       unanswered.get(entry.call_id).result = entry;
       unanswered.delete(entry.call_id);
+      if (entry.kind !== "inner_call") closeInnerCalls(unanswered, entry.call_id);
     } else if (entry.call_id) {
       // Its call is on a page that has not been loaded.
       const call = { name: entry.tool, arguments: "" };
@@ -28,4 +31,13 @@ export function rowsOf(entries) {
     }
   }
   return rows;
+}
+
+// A script that is stopped leaves its last calls without results, which must not look like success.
+function closeInnerCalls(unanswered, scriptId) {
+  for (const [callId, row] of unanswered) {
+    if (!callId.startsWith(`${scriptId}.`)) continue;
+    row.result = UNFINISHED;
+    unanswered.delete(callId);
+  }
 }
