@@ -1,6 +1,8 @@
 import pytest
 
 from anyy.conversation.errors import Conflict, Invalid
+from anyy.conversation.questions import Question
+from anyy.tools.context import Note, ToolContext
 from anyy.tools.tool import tool
 
 
@@ -67,3 +69,18 @@ def test_free_text_is_never_an_approval(anyy, session, model):
     session.rpc("answer", question_id=question_id, approve=False, reason="too risky")
     assert "too risky" in model.next().results[0]
     assert launched == []
+
+
+def test_a_call_stopped_at_a_question_after_some_work_is_not_called_unrun(anyy, session, model):
+    @tool(asks_first=False)
+    async def stepwise(context: ToolContext) -> str:
+        """Works, then asks."""
+        await context.note(Note({"first step": "done"}))
+        return context.answer_to(Question("clarification", "Go on?")).text
+
+    anyy.gateway.services.toolbox.add(stepwise)
+    submission = session.submit("go")
+    model.next().use("stepwise")
+    session.wait(submission)
+    session.rpc("abort")
+    assert "some of its effects" in session.entries()[-1]["text"]

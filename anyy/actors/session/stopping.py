@@ -92,6 +92,8 @@ async def settled(live: Live, report: orders.Settled) -> None:
         await summarizing.end_request(live, Failed("The summary was stopped, and nothing changed."))
     elif ending:
         _keep_streamed_text(live)
+        for call in execution.calls.values():
+            call.started |= bool(call.notes)  # it did some of its work before it asked
         was_seen = ending.outcome == "aborted" and not execution.interruptions
         _close_started_calls(live, (STOPPED if was_seen else UNKNOWN) + left)
         live.conversation.close_open_calls("Not run: the turn ended first.")
