@@ -3,12 +3,14 @@
 import asyncio
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from weakref import WeakSet
 
 import aiohttp
 import orjson
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 
 from anyy import __version__
@@ -34,11 +36,27 @@ class Unreachable(ModelError):
     """No connection could be made."""
 
 
+class _Handler(ResponseHandler):
+    """aiohttp resumes its parser after every chunk, paused or not, and each token is a chunk."""
+
+    _is_paused = False
+
+    def pause_reading(self) -> None:
+        self._is_paused = True
+        super().pause_reading()
+
+    def resume_reading(self, resume_parser: bool = True) -> None:
+        if self._is_paused:
+            self._is_paused = False
+            super().resume_reading(resume_parser)
+
+
 class _Connector(aiohttp.TCPConnector):
     """Notes whether a request went out on a connection that had been used before."""
 
     def __init__(self) -> None:
         super().__init__(limit=0)
+        self._factory = partial(_Handler, loop=asyncio.get_running_loop())  # type: ignore[assignment]
         self._used: WeakSet[Any] = WeakSet()
 
     async def connect(self, *args: Any, **kwargs: Any) -> Connection:
