@@ -144,3 +144,6 @@ def _prepare_process(paths: ProfilePaths) -> None:
     # The store's thread needs the interpreter back after every statement.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(20_000)
+    # glibc keeps freed blocks up to the largest that it has seen freed. Without this, each request
+    # of a long session takes its memory from the kernel again, which doubles its first-token time.
+    bytes(4 * limits.MB)
