@@ -62,5 +62,10 @@ def _read_all() -> tuple[bytes, dict[str, bytes]]:
         if file.suffix in MEDIA_TYPES
     }
     root = f"/assets/{hashlib.sha256(b''.join(contents.values())).hexdigest()[:12]}"
-    page = (FOLDER / "index.html").read_bytes().replace(b"$ASSETS", root.encode())
-    return page, {f"{root}/{name}": content for name, content in contents.items()}
+    # Named up front, the modules load together instead of one level of imports at a time.
+    modules = [name for name in contents if name.endswith("js") and "highlight" not in name]
+    preloads = "".join(f'<link rel="modulepreload" href="{root}/{name}" />' for name in modules)
+    page = (FOLDER / "index.html").read_text(encoding="utf-8").replace("$ASSETS", root)
+    return page.replace("</head>", f"{preloads}</head>").encode(), {
+        f"{root}/{name}": content for name, content in contents.items()
+    }

@@ -1,6 +1,7 @@
 """Puts the terminal UI together, and runs it."""
 
 import asyncio
+import gc
 import signal
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ def run(paths: ProfilePaths, opening: Opening) -> Farewell:
         return await App(paths, opening).run()
 
     urwid.set_encoding("utf-8")
+    gc.freeze()  # a full collection over all that was imported would hold up a key
     return asyncio.run(main())
 
 
