@@ -20,6 +20,7 @@ from anyy.conversation.prompt import Prompt, shared
 from anyy.conversation.questions import Question
 from anyy.conversation.replies import ModelError
 from anyy.conversation.state import CallState, SessionState
+from anyy.conversation.tokens import too_long
 from anyy.models.request import Request, Unheard
 from anyy.profile import roles
 from anyy.tools import processes
@@ -173,10 +174,3 @@ def _why_too_long(context: Context, tokens: int, model: str, fit: orders.Fit) ->
         what = f"Beside {fit.prompt_tokens:,} tokens of instructions and tools, this input"
         return too_long(what, newest.tokens, model, fit.window)
     return too_long("The request", tokens, model, fit.window)
-
-
-def too_long(what: str, tokens: int, model: str, window: int) -> str:
-    return (
-        f"{what} is about {tokens:,} tokens, but {model} takes {window:,}. Send less, choose a "
-        "model with a larger window, or correct the provider's `context_window`."
-    )

@@ -38,6 +38,8 @@ class SessionId(click.types.StringParamType):
 
 SESSION_ID = SessionId()
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
 
 def resolve(client: Client, prefix: str) -> str:
     return client.send(calls.resolve(prefix))["session_id"]

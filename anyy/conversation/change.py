@@ -1,5 +1,6 @@
 """Everything that one step of a session writes, which is committed whole or not at all."""
 
+from datetime import date
 from typing import Any, Literal
 
 import msgspec
@@ -14,6 +15,11 @@ class Submission(Value, frozen=True):
     input: Input
     state: Literal["waiting", "selected", "removed"]
     run_id: str | None = None
+
+
+def day_of(moment: float) -> str:
+    """The local day that spending at that moment counts towards."""
+    return date.fromtimestamp(moment).isoformat()
 
 
 class Spending(Value, frozen=True):

@@ -1,12 +1,11 @@
 """The moves that a session can make. Each changes its state and notes what must be written."""
 
 from collections.abc import Iterable
-from datetime import date
 
 from msgspec.structs import replace
 
 from anyy.conversation import prompt
-from anyy.conversation.change import Change, Spending, Submission
+from anyy.conversation.change import Change, Spending, Submission, day_of
 from anyy.conversation.context import Context
 from anyy.conversation.entries import Entry, Setting, error_result
 from anyy.conversation.ids import Ids
@@ -122,7 +121,7 @@ class Conversation:
         cost = reply.usage.cost if reply.usage else None
         state.cost = None if cost is None or state.cost is None else state.cost + cost
         if reply.usage:
-            day = date.fromtimestamp(self.ids.now()).isoformat()
+            day = day_of(self.ids.now())
             self.change.spending.append(Spending(day, reply.model, self.account, reply.usage))
 
     def adopt(self, new: prompt.Prompt) -> None:

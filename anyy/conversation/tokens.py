@@ -24,3 +24,10 @@ def cut_middle(text: str, tokens: int) -> str:
     start = fitting_length(text, tokens // 2)
     end = len(text) - fitting_length(text[: -tokens * 2 - 1 : -1], tokens // 2)
     return f"{text[:start]}\n[… {end - start:,} characters left out …]\n{text[end:]}"
+
+
+def too_long(what: str, tokens: int, model: str, window: int) -> str:
+    return (
+        f"{what} is about {tokens:,} tokens, but {model} takes {window:,}. Send less, choose a "
+        "model with a larger window, or correct the provider's `context_window`."
+    )

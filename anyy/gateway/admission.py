@@ -8,11 +8,10 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from anyy.actors import requests
-from anyy.actors.turn import too_long
 from anyy.conversation import limits
 from anyy.conversation.entries import Attachment, object_hashes
 from anyy.conversation.errors import AnyyError, Invalid, TooLarge
-from anyy.conversation.tokens import estimate
+from anyy.conversation.tokens import estimate, too_long
 from anyy.gateway.methods import Gateway
 from anyy.store import attachments, deletion
 from anyy.store.objects import Objects

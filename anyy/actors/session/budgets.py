@@ -1,11 +1,11 @@
 """The limits that are checked before each model call."""
 
 from collections.abc import Callable, Iterator
-from datetime import date
 from functools import partial
 
 from anyy.actors.services import Services
 from anyy.actors.session.live import Live
+from anyy.conversation.change import day_of
 from anyy.conversation.state import SessionState
 from anyy.store import spending
 from anyy.store.spending import Spent
@@ -27,7 +27,7 @@ def reason_to_end(live: Live) -> str | None:
 def would_end_alike(services: Services, scheduled: SessionState) -> bool:
     """Whether a daily cap ended this session's last run today, and would end another so too."""
     error = scheduled.last_run and scheduled.last_run.error
-    if not error or _day(scheduled.active_at) != _day(services.ids.now()):
+    if not error or day_of(scheduled.active_at) != day_of(services.ids.now()):
         return False
     services.profile.current_settings()
     scopes = ["daily", "background_daily"]
@@ -66,12 +66,8 @@ def _spent(live: Live, scope: str) -> Spent:
 
 
 def _stored_today(services: Services, scope: str) -> Spent:
-    today = _day(services.ids.now())
+    today = day_of(services.ids.now())
     return services.store.peek(spending.of_day, today, unattended_only=scope != "daily")
-
-
-def _day(moment: float) -> str:
-    return date.fromtimestamp(moment).isoformat()
 
 
 def _reached(spent: str, cap: str, setting: str) -> str:

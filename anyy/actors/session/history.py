@@ -34,7 +34,10 @@ async def whole_tree(live: Live, request: requests.Tree) -> Any:
 
 @handles(requests.Subscribe, needs_context=False)
 async def subscribe(live: Live, request: requests.Subscribe) -> views.Snapshot:
-    entries, cursor = await _page(live, tree.history, None, requests.DEFAULT_PAGE)
+    entries: list[views.Entry] = []
+    cursor = None
+    if live.state.head_id is not None:  # a new session needs no trip to a thread
+        entries, cursor = await _page(live, tree.history, None, requests.DEFAULT_PAGE)
     # Nothing is awaited from here on, so the events begin exactly where the snapshot ends.
     text, thinking = live.stream.so_far() if live.stream else ("", "")
     live.services.feeds.subscribe(live.state.id, request.subscriber)
@@ -50,8 +53,6 @@ async def subscribe(live: Live, request: requests.Subscribe) -> views.Snapshot:
 async def _page(
     live: Live, query: Callable[..., tree.Page], cursor: str | None, limit: int
 ) -> tree.Page:
-    if query is tree.history and live.state.head_id is None and cursor is None:
-        return [], None
     return await live.services.store.read(query, live.state, cursor, requests.page_size(limit))
 
 

@@ -9,11 +9,11 @@ from anyy.actors import orders, requests
 from anyy.actors.session import budgets, flow
 from anyy.actors.session.actor import handles
 from anyy.actors.session.live import Destination, Live, Operation
-from anyy.actors.turn import too_long
 from anyy.conversation.entries import Entry
 from anyy.conversation.errors import AnyyError, Conflict, Failed
 from anyy.conversation.replies import ModelError
 from anyy.conversation.summaries import Summary, plan_compaction
+from anyy.conversation.tokens import too_long
 from anyy.store import tree
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,6 @@
 import click
 
-from anyy.cli import printing
+from anyy.cli import options, printing
 from anyy.client import launch
 from anyy.conversation.errors import Failed
 from anyy.profile.paths import ProfilePaths
@@ -9,7 +9,7 @@ from anyy.ui.text import harmless
 
 @click.command("models")
 @click.argument("provider", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.json_option
 @click.pass_obj
 def command(paths: ProfilePaths, provider: str | None, as_json: bool) -> None:
     """List the models of each provider that is set up, or those of PROVIDER."""

@@ -14,8 +14,6 @@ from anyy.conversation.views import Entry, Session
 from anyy.profile.paths import ProfilePaths
 from anyy.ui.text import harmless, one_line
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
 
 @click.group("sessions")
 def command() -> None:
@@ -25,7 +23,7 @@ def command() -> None:
 @command.command("list")
 @click.option("--kind", type=click.Choice(["chat", "background"]))
 @click.option("--limit", type=click.IntRange(1), default=30, show_default=True)
-@json_option
+@options.json_option
 @click.pass_obj
 def list_sessions(paths: ProfilePaths, kind: str | None, limit: int, as_json: bool) -> None:
     """List sessions, latest activity first."""
@@ -52,7 +50,7 @@ def _row(session: Session) -> tuple[Any, ...]:
 
 @command.command()
 @click.argument("session", metavar="ID", type=options.SESSION_ID)
-@json_option
+@options.json_option
 @click.pass_obj
 def show(paths: ProfilePaths, session: str, as_json: bool) -> None:
     """Print a session's conversation, and what it is waiting for."""
@@ -81,7 +79,7 @@ def show(paths: ProfilePaths, session: str, as_json: bool) -> None:
 @click.argument("words", nargs=-1, required=True)
 @click.option("--kind", type=click.Choice(["chat", "background"]))
 @click.option("--limit", type=click.IntRange(1, limits.PAGE_ITEMS), default=20, show_default=True)
-@json_option
+@options.json_option
 @click.pass_obj
 def search(
     paths: ProfilePaths, words: tuple[str, ...], kind: str | None, limit: int, as_json: bool

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from anyy.cli import printing
+from anyy.cli import options, printing
 from anyy.cli.asking import all_pages, call
 from anyy.profile.paths import ProfilePaths
 from anyy.ui.text import one_line
@@ -22,7 +22,7 @@ def command(context: click.Context) -> None:
 
 @command.command("list")
 @click.option("--done", is_flag=True, help="List the finished tasks.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.json_option
 @click.pass_obj
 def list_tasks(paths: ProfilePaths, done: bool, as_json: bool) -> None:
     """List open tasks by due date."""

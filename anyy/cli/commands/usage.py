@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from anyy.cli import printing
+from anyy.cli import options, printing
 from anyy.client import launch
 from anyy.profile.paths import ProfilePaths
 
@@ -19,7 +19,7 @@ COUNTS = ("replies", "input", "cached", "output")
     help="What a row stands for; may be repeated.  [default: day and model]",
 )
 @click.option("--days", type=click.IntRange(1, 36_500), default=30, show_default=True)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.json_option
 @click.pass_obj
 def command(paths: ProfilePaths, by: tuple[str, ...], days: int, as_json: bool) -> None:
     """Show tokens and their cost in US dollars."""
