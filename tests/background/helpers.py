@@ -22,3 +22,7 @@ def background_sessions(anyy):
 def answer(session, **params):
     question_id = session.until("needs_input")["question"]["question_id"]
     return session.rpc("answer", question_id=question_id, **params)["submission_id"]
+
+
+def calls_by_prompt(model, count):
+    return {call.said[0]: call for call in [model.next() for _ in range(count)]}

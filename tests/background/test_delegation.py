@@ -1,15 +1,11 @@
 import pytest
 
 from anyy.conversation.errors import Conflict
-from tests.background.helpers import answer, background_sessions, launch
+from tests.background.helpers import answer, background_sessions, calls_by_prompt, launch
 
 
 def children(anyy):
     return {each.get()["title"]: each for each in background_sessions(anyy)}
-
-
-def calls_by_prompt(model, count):
-    return {call.said[0]: call for call in [model.next() for _ in range(count)]}
 
 
 def delegate(call, *prompts):

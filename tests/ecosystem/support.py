@@ -27,6 +27,12 @@ def use(session, name, /, **arguments):
     return finish(session, submission).results[-1]
 
 
+def begin_code(session, code):
+    submission = session.submit("run it")
+    session.harness.model.next().use("codemode", code=code)
+    return submission
+
+
 def finish(session, submission):
     call = session.harness.model.next()
     call.reply("done")

@@ -4,9 +4,11 @@ import threading
 import psutil
 import pytest
 
+from anyy.store import sessions
+from anyy.store.changes import to_json
 from anyy.tools.codemode import limits
 from anyy.tools.tool import tool
-from tests.ecosystem.support import ALLOW, answer, finish, received, server_table, use
+from tests.ecosystem.support import ALLOW, answer, begin_code, finish, received, server_table, use
 from tests.support.harness import eventually
 
 ON = '[tools]\ncodemode = "on"\n'
@@ -54,12 +56,6 @@ def run(session, code):
     return use(session, "codemode", code=code)
 
 
-def begin(session, code):
-    submission = session.submit("run it")
-    session.harness.model.next().use("codemode", code=code)
-    return submission
-
-
 def test_the_modes_decide_what_the_model_is_sent(anyy, tools):
     session = anyy.session(tools=["note"])
     assert session.exchange("on").tools == ["note", "codemode"]
@@ -86,18 +82,18 @@ def test_code_gets_whole_results_and_each_call_is_recorded(tools, session):
 
 
 def test_each_call_is_approved_and_none_is_repeated_even_across_a_restart(anyy, tools, session):
-    submission = begin(
+    submission = begin_code(
         session,
         """
 import asyncio, random, time
 stamp = f"{random.random()} {time.time()}"
-long = await note(stamp, times=100)
+short, long = await note(stamp), await note(stamp, times=10_000)
 await asyncio.gather(note("beside"), risky("x"))
 try:
     await risky("x")
 except RuntimeError as error:
     print(error)
-print(long == stamp * 100, await ask_user("Which?"))
+print(long == short * 10_000 == stamp * 10_000, await ask_user("Which?"))
 """,
     )
     question, submission = answer(session, submission, approve=True)
@@ -110,12 +106,28 @@ print(long == stamp * 100, await ask_user("Which?"))
     assert finish(session, submission).results == [
         "The user denied this call. Their reason: once is enough\nTrue this"
     ]
-    assert tools.effects[1:] == ["beside", "risky x"]
-    assert sum(each["kind"] == "inner_call" for each in session.entries()) == 2 * 5
+    assert tools.effects[2:] == ["beside", "risky x"]
+    assert sum(each["kind"] == "inner_call" for each in session.entries()) == 2 * 6
+
+
+def test_a_tool_that_code_loaded_before_a_question_stays_loaded(anyy):
+    names = [f"filler_{number}" for number in range(40)] + ["sum"]
+    anyy.configure(ON + server_table(anyy, tools=names, extra="start_wait_s = 60"))
+    session = anyy.session()
+    submission = begin_code(session, "await find_tools('sum')\nawait ask_user('Go on?')")
+    _, submission = answer(session, submission, text="yes")
+    assert "peer_sum" in finish(session, submission).tools
+
+
+def test_what_is_written_for_a_call_does_not_grow_with_the_calls_before_it(anyy, tools, session):
+    submission = begin_code(session, "for _ in range(50): await note('x')\nawait ask_user('So?')")
+    assert session.wait(submission)["outcome"] == "needs_input"
+    state = anyy.gateway.services.store.peek(sessions.load, session.id)
+    assert len(tools.effects) == 50 and len(to_json(state.execution.calls)) < 200
 
 
 def test_a_stop_cancels_the_inner_call(tools, session):
-    submission = begin(session, "await hang()\nawait note('after')")
+    submission = begin_code(session, "await hang()\nawait note('after')")
     assert tools.entered.wait(20)
     session.rpc("abort")
     assert tools.cancelled.is_set() and tools.effects == []
@@ -126,14 +138,14 @@ def test_a_stop_ends_code_that_spins(tools, session):
     def sandboxes():
         return [child for child in psutil.Process().children() if child.name() == "monty"]
 
-    begin(session, "await note('begun')\nwhile True: pass")
+    begin_code(session, "await note('begun')\nwhile True: pass")
     eventually(lambda: len(session.entries()) == 4 and sandboxes())
     session.rpc("abort")
     eventually(lambda: not sandboxes())
 
 
 def test_code_cut_off_by_a_restart_is_not_run_again(anyy, tools, session):
-    submission = begin(session, "await note('once')\nawait hang()")
+    submission = begin_code(session, "await note('once')\nawait hang()")
     assert tools.entered.wait(20)
     tools.add_to(anyy.restart())
     assert "outcome is unknown" in finish(session, submission).results[0]

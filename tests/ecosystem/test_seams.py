@@ -4,23 +4,22 @@ import pytest
 
 from anyy.tools import output
 from anyy.tools.tool import tool
-from tests.background.helpers import background_sessions
-from tests.ecosystem.support import ALLOW, answer, finish, is_running, received, server_table, use
+from tests.background.helpers import background_sessions, calls_by_prompt
+from tests.ecosystem.support import (
+    ALLOW,
+    answer,
+    begin_code,
+    finish,
+    is_running,
+    received,
+    server_table,
+    use,
+)
 from tests.support.harness import Conversation, eventually
 
 ON = '[tools]\ncodemode = "on"\n'
 ALLOW_AND_ON = f'{ALLOW}codemode = "on"\n'
 BOTH = "import asyncio\nawait asyncio.gather(delegate('left'), delegate('right'))"
-
-
-def begin(session, code):
-    submission = session.submit("run it")
-    session.harness.model.next().use("codemode", code=code)
-    return submission
-
-
-def calls_by_prompt(model, count):
-    return {call.said[0]: call for call in [model.next() for _ in range(count)]}
 
 
 def statuses(anyy):
@@ -56,7 +55,7 @@ def test_text_too_long_for_code_is_an_error_and_not_a_part(anyy, session, gettin
 def test_commands_and_writes_from_code_are_approved_one_by_one_and_run_once(anyy, session):
     anyy.configure(ON)
     code = "for _ in 'ab': await shell('echo x >> log')\nawait write('copy', await read('log'))"
-    submission, asked = begin(session, code), []
+    submission, asked = begin_code(session, code), []
     for _ in range(3):
         question, submission = answer(session, submission, approve=True)
         asked.append(question)
@@ -68,7 +67,7 @@ def test_commands_and_writes_from_code_are_approved_one_by_one_and_run_once(anyy
 
 def test_helpers_from_code_run_at_once_and_a_question_does_not_wait_for_them(anyy, session, model):
     anyy.configure(ON)
-    submission = begin(session, BOTH)
+    submission = begin_code(session, BOTH)
     helpers = calls_by_prompt(model, 2)
     helpers["right"].use("ask_user", question="Colour?")
     question, submission = answer(session, submission, text="red")
@@ -82,7 +81,7 @@ def test_helpers_from_code_run_at_once_and_a_question_does_not_wait_for_them(any
 
 def test_a_stop_reaches_a_command_in_the_code_of_a_helper_called_from_code(anyy, session, model):
     anyy.configure(ALLOW_AND_ON)
-    begin(session, "await delegate('work')")
+    begin_code(session, "await delegate('work')")
     model.next().use("codemode", code="await shell('echo $$ > pid; sleep 600')")
     pid = pid_in(anyy.paths.workspace / "pid")
 
@@ -94,7 +93,7 @@ def test_a_stop_cancels_an_mcp_call_from_code_and_keeps_the_server(anyy):
     anyy.configure(ALLOW_AND_ON + server_table(anyy, extra="start_wait_s = 60"))
     session = anyy.session()
     pid = use(session, "peer_pid")
-    begin(session, "await peer_ignore()\nawait peer_echo('after')")
+    begin_code(session, "await peer_ignore()\nawait peer_echo('after')")
     eventually(lambda: len(received(anyy, "tools/call")) == 2)
     session.rpc("abort")
 
@@ -107,14 +106,14 @@ def test_a_stop_cancels_an_mcp_call_from_code_and_keeps_the_server(anyy):
 def test_a_kill_ends_what_code_began_and_repeats_none_of_it(profile, model):
     profile.configure(ALLOW_AND_ON)
     session, folder = profile.start_process().session(), profile.paths.workspace
-    submission = begin(session, "await shell('echo x >> log; echo $$ > pid; sleep 600')")
+    submission = begin_code(session, "await shell('echo x >> log; echo $$ > pid; sleep 600')")
     pid = pid_in(folder / "pid")
     profile.kill()
     profile.start_process()
     assert "outcome is unknown" in finish(session, submission).results[-1]
     assert not is_running(pid) and (folder / "log").read_text() == "x\n"
 
-    submission = begin(session, "await delegate('work')")
+    submission = begin_code(session, "await delegate('work')")
     model.next()
     model.script = lambda call: call.reply("noted") if call.results else None
     profile.kill()
@@ -123,7 +122,7 @@ def test_a_kill_ends_what_code_began_and_repeats_none_of_it(profile, model):
     assert "outcome is unknown" in session.entries()[-2]["text"] and statuses(profile) == ["idle"]
     model.script = None
 
-    begin(session, "await delegate('work')")
+    begin_code(session, "await delegate('work')")
     model.next().use("ask_user", question="Colour?")
     session.until("needs_input")
     profile.kill()
@@ -151,7 +150,7 @@ def test_helpers_and_schedules_get_no_tool_that_their_maker_lacks(anyy, model):
         assert "NameError" in pid and "NameError" in shell
         assert "peer_pid" not in search and echo == "hi"
 
-    submission = begin(maker, "await delegate('probe')")
+    submission = begin_code(maker, "await delegate('probe')")
     probe()
     finish(maker, submission)
     use(maker, "codemode", code="await schedule(prompt='probe', every_s=86400)")

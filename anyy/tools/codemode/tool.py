@@ -9,11 +9,12 @@ import orjson
 from msgspec.structs import replace
 
 from anyy.conversation.errors import Failed
-from anyy.conversation.limits import ATTACHMENTS_PER_INPUT, MB
+from anyy.conversation.limits import MB
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.state import Codemode
 from anyy.tools.codemode import limits
 from anyy.tools.codemode.inner_calls import InnerCalls, function_name
+from anyy.tools.codemode.journal import Journal
 from anyy.tools.context import Note, ToolContext
 from anyy.tools.tool import Output, Tool, tool
 
@@ -40,14 +41,14 @@ def runner(toolbox: "Toolbox") -> Tool:
         """Run Python in a sandbox, and get back what it prints. Use it to chain tool calls, or to
         filter long results. Each tool is an async function (write `_` for `-` in its name) that
         returns text or raises RuntimeError: `text = await read(path="a.txt")`; `asyncio.gather`
-        runs several. Results are not cut. Variables do
-        not outlast the call, except the dict `store`, which holds JSON values. It is a subset of
-        Python with json, re, math, datetime, random and asyncio, and has no files or network but
-        through the tools."""
+        runs several. Results are not cut. Variables do not outlast the call, except the dict
+        `store`, which holds JSON values. It is a subset of Python with json, re, math, datetime,
+        random and asyncio, and has no files or network but through the tools."""
         if "started_at" not in context.call.notes:
             await context.note(Note({"started_at": time.time()}))
         module = await asyncio.to_thread(importlib.import_module, "anyy.tools.codemode.sandbox")
-        calls = InnerCalls(toolbox, context, await toolbox.callable_from_code(context.scene))
+        specs = await toolbox.callable_from_code(context.scene)
+        calls = InnerCalls(toolbox, context, specs, await Journal.read(context))
         sandbox = module.Sandbox(calls, context.call.notes["started_at"])
         try:
             store = await _save(await sandbox.run(code, await _load(context)), context)
@@ -57,10 +58,10 @@ def runner(toolbox: "Toolbox") -> Tool:
         return Output(
             "\n".join(filter(None, [sandbox.printed, failure])) or "(It printed nothing.)",
             is_error=bool(failure),
-            attachments=calls.extras.attachments[-ATTACHMENTS_PER_INPUT:],
+            attachments=tuple(calls.images),
             objects=(store,) if store else (),
             store=store,
-            loaded=calls.extras.loaded,
+            loaded=tuple(calls.loaded),
         )
 
     return codemode
