@@ -27,6 +27,7 @@ class BotApi:
         self.requests = []
         self.violations = []
         self.before_send = None  # may raise a Refusal, or wait
+        self.refuses_entities = False
         self.update_ids = itertools.count(500)
         self._updates, self._sent_at = [], {}
         self._sent, self._message_ids = queue.Queue(), itertools.count(1)
@@ -36,6 +37,10 @@ class BotApi:
         self._server.api = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def pair(self, anyy, user=OWNER):
+        self.say(f"/start {anyy.rpc('channel.pair')['code']}", user)
+        assert self.next()["text"].startswith("Paired.")
 
     def close(self):
         self.end_poll()
@@ -99,6 +104,8 @@ class BotApi:
     def sendMessage(self, chat_id, text, **options):
         if self.before_send:
             self.before_send(text)
+        if self.refuses_entities and "entities" in options:
+            raise Refusal(400, "Bad Request: ENTITIES_TOO_LONG")
         message = {"message_id": next(self._message_ids), "chat_id": chat_id, "text": text}
         message |= options
         if time.monotonic() - self._sent_at.get(chat_id, 0) < self.gap_s:
@@ -107,6 +114,8 @@ class BotApi:
             self._violate(400, "Bad Request: message is empty or too long")
         if any(not 1 <= len(key["callback_data"].encode()) <= 64 for key in keys_of(message)):
             self._violate(400, "Bad Request: BUTTON_DATA_INVALID")
+        if problem := entity_problem(message):
+            self._violate(400, f"Bad Request: {problem}")
         self._sent_at[chat_id] = time.monotonic()
         self._sent.put(message)
         return message
@@ -133,6 +142,31 @@ class BotApi:
 def keys_of(message):
     rows = message.get("reply_markup", {}).get("inline_keyboard", [])
     return [key for row in rows for key in row]
+
+
+def styles_of(message):
+    """Each entity's type and text. Decoding fails if one begins or ends inside a character."""
+    units = message["text"].encode("utf-16-le")
+    return [
+        (each["type"], units[2 * each["offset"] :][: 2 * each["length"]].decode("utf-16-le"))
+        for each in message.get("entities", ())
+    ]
+
+
+def entity_problem(message):
+    ranges = [
+        (each["offset"], each["offset"] + each["length"], each["type"] in ("code", "pre"))
+        for each in message.get("entities", ())
+    ]
+    length = len(message["text"].encode("utf-16-le")) // 2
+    if len(ranges) > 100:
+        return "too many entities"
+    if not all(0 <= start < end <= length for start, end, _ in ranges):
+        return "an entity is outside the text"
+    for outer, inner in itertools.combinations(sorted(ranges, key=lambda r: (r[0], -r[1])), 2):
+        if inner[0] < outer[1] and (inner[1] > outer[1] or outer[2] or inner[2]):
+            return "entities cross, or code is nested"
+    return None
 
 
 def _user(number):

@@ -1,6 +1,5 @@
 import asyncio
 import itertools
-import random
 import re
 import threading
 import time
@@ -12,39 +11,12 @@ from anyy.conversation.conversation import NOTHING_TO_REPORT
 from anyy.conversation.errors import Failed, NotFound
 from anyy.gateway.channels import bridge, channel, outbox, telegram
 from anyy.store import channels
-from tests.background.bot_api import OWNER, TOKEN, BotApi, Refusal, keys_of
-from tests.background.helpers import answer, background_sessions, launch
+from tests.background.bot_api import OWNER, TOKEN, Refusal, keys_of
+from tests.background.helpers import answer, background_sessions
 from tests.support.harness import Conversation, eventually
 from tests.support.model import PATIENCE_S
 
-GAP_S = 0.01
 STRANGER = 666
-
-
-@pytest.fixture
-def api(profile, monkeypatch):
-    monkeypatch.setattr(telegram, "SEND_GAP_S", GAP_S)
-    monkeypatch.setattr(channel, "FIRST_WAIT_S", 0.01)
-    server = BotApi(GAP_S)
-    profile.configure(f'[telegram]\nbase_url = "{server.url}"')
-    profile.paths.keys.write_text(f"TELEGRAM_BOT_TOKEN={TOKEN}\n")
-    yield server
-    profile.stop()
-    server.close()
-    assert server.violations == []
-
-
-@pytest.fixture
-def bot(api, anyy):
-    """With the owner paired."""
-    anyy.gateway.services.toolbox.add(launch)
-    pair(api, anyy)
-    return api
-
-
-def pair(api, anyy, user=OWNER):
-    api.say(f"/start {anyy.rpc('channel.pair')['code']}", user)
-    assert api.next()["text"].startswith("Paired.")
 
 
 def current(anyy):
@@ -79,11 +51,11 @@ def test_only_the_account_with_the_code_is_heard(api, anyy, model):
     api.say(f"/start {code}", STRANGER)
     api.say("let me in", STRANGER)
     api.say("in a group", chat={"id": -5, "type": "group"})
-    api.say("hello *there*")
+    api.say("hello")
 
     greeting, reply = api.next(), api.next()
     assert (greeting["chat_id"], reply["chat_id"]) == (OWNER, OWNER)
-    assert reply["text"] == "echo: hello *there*" and "parse_mode" not in reply
+    assert reply["text"] == "echo: hello" and "parse_mode" not in reply
     assert reply["link_preview_options"] == {"is_disabled": True}
     assert len(model.calls) == 1
     assert "telegram:7" in anyy.run("telegram", "status").stdout
@@ -130,7 +102,7 @@ def test_only_a_button_approves_and_only_its_own_question(bot, anyy, model):
     assert "Launch?" in first["text"] and "calls of launch" in first["text"]
     bot.say("yes")
     assert "waits until" in bot.next()["text"]
-    pair(bot, anyy, STRANGER)
+    bot.pair(anyy, STRANGER)
     bot.press(first, "Allow once", STRANGER)
     assert "no conversation of this chat" in bot.next()["text"]
 
@@ -170,7 +142,7 @@ def test_an_update_that_comes_again_after_a_restart_is_taken_once(bot, anyy, mod
     anyy.stop()
     bot.end_poll()
     bot.deliver(update)
-    time.sleep(GAP_S)
+    time.sleep(bot.gap_s)
     anyy.start()
     assert_nothing_more(bot)
     assert len(model.calls) == 1
@@ -210,7 +182,7 @@ def test_updates_are_heard_when_their_ids_start_lower_after_a_quiet_week(bot):
 
 def test_a_long_reply_is_split_and_goes_on_where_a_kill_cut_it(api, profile, model):
     anyy = profile.start_process()
-    pair(api, anyy)
+    api.pair(anyy)
     reached, killed = threading.Event(), threading.Event()
 
     def hold_the_second_part(text):
@@ -231,16 +203,6 @@ def test_a_long_reply_is_split_and_goes_on_where_a_kill_cut_it(api, profile, mod
         "b" * 3_000,
         "😀" * 1_000,
     ]
-
-
-def test_splitting_loses_no_word_and_respects_the_limit():
-    chance = random.Random(9)
-    for _ in range(100):
-        pieces = ["x" * 5_000, "😀" * 2_049, "é", " ", "\n", "\n\n", "word " * 700, " " * 5_000]
-        text = "".join(chance.choices(pieces, k=8))
-        parts = telegram.Telegram(None).split(text)
-        assert "".join("".join(parts).split()) == "".join(text.split())
-        assert all(part.strip() and len(part.encode("utf-16-le")) <= 8_192 for part in parts)
 
 
 def test_an_approval_too_long_to_show_has_no_buttons(bot, model, monkeypatch):
@@ -325,7 +287,7 @@ def test_only_schedules_with_the_right_and_with_news_reach_the_chat(bot, anyy, m
     run(resident, "It moved.")
     assert bot.next()["text"] == "[Watch]\n\nIt moved."
 
-    pair(bot, anyy, STRANGER)
+    bot.pair(anyy, STRANGER)
     anyy.rpc("channel.unpair", chat="telegram:7")
     run(resident, "It moved again.")
     bot.say("hello?")

@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import backoff
 
 from anyy.conversation.errors import AnyyError, Failed
+from anyy.gateway.channels.formatting import Text
 
 log = logging.getLogger(__name__)
 
@@ -71,9 +72,10 @@ class Channel(Protocol):
 
     async def acknowledge(self, press: Incoming) -> None: ...
 
-    def split(self, text: str) -> list[str]: ...
+    def split(self, text: Text) -> Iterator[Text]:
+        """Into parts that each fit in a message."""
 
-    async def send(self, chat: str, text: str, buttons: Sequence[Button]) -> str:
+    async def send(self, chat: str, text: Text, buttons: Sequence[Button]) -> str:
         """Returns the message's id."""
 
     async def show_typing(self, chat: str) -> None: ...

@@ -2,7 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import aiohttp
@@ -16,6 +18,7 @@ from anyy.gateway.channels.channel import (
     Misconfigured,
     Undeliverable,
 )
+from anyy.gateway.channels.formatting import Text, plain, stretch
 from anyy.profile.profile import Profile
 
 TOKEN_VARIABLE = "TELEGRAM_BOT_TOKEN"
@@ -23,6 +26,7 @@ TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 POLL_S = 50
 TIMEOUT = aiohttp.ClientTimeout(connect=10, sock_read=POLL_S + 15)
 MESSAGE_UNITS = 4_096  # in UTF-16
+MESSAGE_ENTITIES = 100  # Telegram shows no more
 SEND_GAP_S = 1.0  # Telegram asks for at most one message a second in a chat
 
 
@@ -68,36 +72,41 @@ class Telegram:
             "editMessageReplyMarkup", chat_id=_number(press.chat), message_id=int(message_id)
         )
 
-    def split(self, text: str) -> list[str]:
+    def split(self, text: Text) -> Iterator[Text]:
         """At a blank line, a line's end or a space, if one is in the second half of a part."""
-        parts, start = [], 0
-        while start < len(text):
-            units = text[start : start + MESSAGE_UNITS].encode("utf-16-le", "replace")
+        whole, start = plain(text), 0
+        while start < len(whole):
+            units = _utf16(whole[start : start + MESSAGE_UNITS])
             part = units[: 2 * MESSAGE_UNITS].decode("utf-16-le", "ignore")
-            if start + len(part) < len(text):
+            if start + len(part) < len(whole):
                 breaks = (part.rfind(mark, len(part) // 2) + 1 for mark in ("\n\n", "\n", " "))
                 part = part[: next(filter(None, breaks), None)]
-            parts.append(part)
+            if part.strip():
+                yield list(stretch(text, start, start + len(part)))
             start += len(part)
-        return [part for part in parts if part.strip()]
 
-    async def send(self, chat: str, text: str, buttons: Sequence[Button]) -> str:
-        """As plain text, and with no preview, for which Telegram would fetch a model's link."""
-        loop = asyncio.get_running_loop()
-        await asyncio.sleep(self._quiet_until - loop.time())
+    async def send(self, chat: str, text: Text, buttons: Sequence[Button]) -> str:
+        """With no preview, for which Telegram would fetch a model's link."""
         keys = [[{"text": button.label, "callback_data": button.data}] for button in buttons]
-        message = await self._call(
-            "sendMessage",
-            chat_id=_number(chat),
-            text=text,
-            link_preview_options={"is_disabled": True},
-            **{"reply_markup": {"inline_keyboard": keys}} if keys else {},
-        )
-        self._quiet_until = loop.time() + SEND_GAP_S
-        return str(message["message_id"])
+        message = {
+            "chat_id": _number(chat),
+            "text": plain(text),
+            "link_preview_options": {"is_disabled": True},
+        } | ({"reply_markup": {"inline_keyboard": keys}} if keys else {})
+        if entities := list(islice(_entities(text), MESSAGE_ENTITIES)):
+            with suppress(Undeliverable):  # its styles must never cost a message
+                return await self._send(message | {"entities": entities})
+        return await self._send(message)
 
     async def show_typing(self, chat: str) -> None:
         await self._call("sendChatAction", chat_id=_number(chat), action="typing")
+
+    async def _send(self, message: dict[str, Any]) -> str:
+        loop = asyncio.get_running_loop()
+        await asyncio.sleep(self._quiet_until - loop.time())
+        sent = await self._call("sendMessage", **message)
+        self._quiet_until = loop.time() + SEND_GAP_S
+        return str(sent["message_id"])
 
     def _token(self) -> str:
         token = self._profile.key(TOKEN_VARIABLE) or ""
@@ -141,6 +150,20 @@ class Telegram:
 
 def _number(chat: str) -> int:
     return int(chat.partition(":")[2])
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-le", "replace")
+
+
+def _entities(text: Text) -> Iterator[dict[str, Any]]:
+    offset = 0
+    for span in text:
+        length = len(_utf16(span.text)) // 2
+        language = {"language": span.language} if span.language else {}
+        for style in sorted(span.styles):
+            yield {"type": style, "offset": offset, "length": length} | language
+        offset += length
 
 
 def _incoming(bot: str, update: dict[str, Any]) -> Incoming | None:
