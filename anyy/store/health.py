@@ -7,22 +7,19 @@ import apsw
 
 from anyy.conversation.errors import Failed
 from anyy.store import database
+from anyy.store.database import Db
 from anyy.store.objects import Objects
 
 
 def check(path: Path, objects_folder: Path) -> int:
     """Returns the number of sessions. Raises Failed, with the fix, for any fault."""
     try:
-        if not path.stat().st_size:
-            raise apsw.CorruptError("it is empty")
-        with closing(database.open_reader(path)) as db, db:
+        with closing(open_history(path)) as db, db:
             database.pending_migrations(db, path)  # refuses a newer or foreign database
-            if (problem := db.execute("PRAGMA quick_check(1)").get) != "ok":
-                raise apsw.CorruptError(" ".join(problem.split()))
+            check_pages(db)
             if not db.table_exists("main", "sessions"):
                 return 0
-            hashes = [str(row[0]) for row in db.execute("SELECT DISTINCT hash FROM object_refs")]
-            sessions: int = db.execute("SELECT count(*) FROM sessions").get
+            sessions, hashes = session_count(db), referenced_objects(db)
     except apsw.Error as error:
         raise database.explain(error, path) from None
     objects = Objects(objects_folder)
@@ -33,3 +30,22 @@ def check(path: Path, objects_folder: Path) -> int:
             "with `anyy backup restore FILE`."
         )
     return sessions
+
+
+def open_history(path: Path) -> Db:
+    if not path.stat().st_size:  # SQLite would take it for new, and remove its log
+        raise apsw.CorruptError("it is empty")
+    return database.open_reader(path)
+
+
+def check_pages(db: Db) -> None:
+    if (problem := db.execute("PRAGMA quick_check(1)").get) != "ok":
+        raise apsw.CorruptError(" ".join(problem.split()))
+
+
+def session_count(db: Db) -> int:
+    return int(db.execute("SELECT count(*) FROM sessions").get)
+
+
+def referenced_objects(db: Db) -> set[str]:
+    return {content_hash for (content_hash,) in db.execute("SELECT hash FROM object_refs")}

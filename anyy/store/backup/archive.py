@@ -1,14 +1,11 @@
 """What a backup holds."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import IO
 
-import apsw
 import msgspec
 
 from anyy.conversation.limits import MB
-from anyy.store.database import Db, open_reader
 
 FORMAT = 1
 MANIFEST = "anyy-backup.json"
@@ -44,21 +41,6 @@ class Copier:
             target.write(chunk)
             self._done += len(chunk)
             self._progress(self._step, self._done, self._total)
-
-
-def open_history(path: Path) -> Db:
-    if not path.stat().st_size:  # SQLite would take it for new, and remove its log
-        raise apsw.CorruptError("the file is empty")
-    return open_reader(path)
-
-
-def check_database(db: Db) -> None:
-    if (problem := db.execute("PRAGMA quick_check(1)").get) != "ok":
-        raise apsw.CorruptError(" ".join(problem.split()))
-
-
-def referenced_objects(db: Db) -> set[str]:
-    return {content_hash for (content_hash,) in db.execute("SELECT hash FROM object_refs")}
 
 
 def object_name(content_hash: str) -> str:

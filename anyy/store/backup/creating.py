@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import apsw
 import msgspec
@@ -14,7 +14,7 @@ from anyy import __version__
 from anyy.conversation.errors import Failed
 from anyy.profile import files
 from anyy.profile.paths import ProfilePaths
-from anyy.store import database
+from anyy.store import database, health
 from anyy.store.backup import archive
 from anyy.store.backup.archive import Manifest, Progress
 from anyy.store.backup.keyless import config_without_keys
@@ -65,7 +65,7 @@ def _write(
             manifest.sessions, hashes = _snapshot(paths.database, snapshot, progress)
             history = {name: paths.root / name for name in map(archive.object_name, hashes)}
             history[archive.DATABASE] = snapshot
-        with ZipFile(draft, "w") as zipped:
+        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
             missing = _pack(zipped, resources | history, progress)
             if attempt == ATTEMPTS or not missing.intersection(history):
                 manifest.missing = sorted(missing)
@@ -94,7 +94,7 @@ def _files_under(path: Path, above: frozenset[Path]) -> Iterator[Path]:
 def _snapshot(live: Path, copy: Path, progress: Progress) -> tuple[int, set[str]]:
     """Returns the number of sessions, and the objects that they refer to."""
     copy.unlink(missing_ok=True)
-    with closing(archive.open_history(live)) as db, closing(apsw.Connection(str(copy))) as target:
+    with closing(health.open_history(live)) as db, closing(apsw.Connection(str(copy))) as target:
         target.pragma("synchronous", "off")
         # Inside one transaction the copy never has to start again for the gateway's commits.
         with db, target.backup("main", db, "main") as backup:
@@ -104,24 +104,20 @@ def _snapshot(live: Path, copy: Path, progress: Progress) -> tuple[int, set[str]
                 done = backup.page_count - backup.remaining
                 progress("Copying history", done * page_size, backup.page_count * page_size)
         progress(archive.CHECKING, 0, 0)
-        archive.check_database(target)
-        return target.execute("SELECT count(*) FROM sessions").get, archive.referenced_objects(
-            target
-        )
+        health.check_pages(target)
+        return health.session_count(target), health.referenced_objects(target)
 
 
 def _pack(zipped: ZipFile, members: dict[str, Path], progress: Progress) -> set[str]:
     """Returns the members whose files are gone."""
-    described, missing = {}, set(members)
+    found = {}
     for name, file in members.items():
         with suppress(FileNotFoundError):
-            described[name] = ZipInfo.from_file(file, name, strict_timestamps=False)
-    copier = archive.Copier(progress, "Packing", sum(each.file_size for each in described.values()))
-    for name, member in described.items():
-        # The quickest level. Python gives this attribute a public name only from 3.13.
-        member.compress_type, member._compresslevel = ZIP_DEFLATED, 1  # type: ignore[attr-defined]
+            found[name] = file.stat()
+    copier = archive.Copier(progress, "Packing", sum(each.st_size for each in found.values()))
+    for name, status in found.items():
         with suppress(FileNotFoundError), members[name].open("rb") as source:
-            with zipped.open(member, "w") as packed:
+            with zipped.open(name, "w", force_zip64=True) as packed:
                 copier.copy(source, packed)
-            missing.remove(name)
-    return missing
+            zipped.getinfo(name).external_attr = status.st_mode << 16
+    return members.keys() - zipped.namelist()

@@ -12,7 +12,7 @@ import apsw
 from anyy.conversation.errors import Failed
 from anyy.profile import files, lock
 from anyy.profile.paths import ProfilePaths
-from anyy.store import changes, channels, database, schedules, sessions
+from anyy.store import changes, channels, database, health, schedules, sessions
 from anyy.store.backup import archive, unpacking
 from anyy.store.backup.archive import Manifest, Progress
 from anyy.store.database import Db
@@ -78,8 +78,8 @@ def _has_history(path: Path) -> bool:
     """A gateway that was only started leaves a database that nobody will miss."""
     if not path.exists():
         return False
-    with closing(archive.open_history(path)) as db:
-        archive.check_database(db)
+    with closing(health.open_history(path)) as db:
+        health.check_pages(db)
         tables = db.execute(
             """SELECT name FROM pragma_table_list WHERE type = 'table'
                AND name NOT IN ('migrations', 'meta') AND name NOT LIKE 'sqlite%'"""

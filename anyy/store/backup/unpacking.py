@@ -14,7 +14,7 @@ import msgspec
 from anyy.conversation.errors import Failed, Invalid
 from anyy.conversation.limits import MB
 from anyy.profile import files
-from anyy.store import database
+from anyy.store import database, health
 from anyy.store.backup import archive
 from anyy.store.backup.archive import Manifest, Progress
 
@@ -90,8 +90,8 @@ def _check_object(path: Path) -> None:
 def _check_history(folder: Path, manifest: Manifest) -> None:
     try:
         with closing(apsw.Connection(str(folder / archive.DATABASE))) as db:
-            archive.check_database(db)
-            names = set(map(archive.object_name, archive.referenced_objects(db)))
+            health.check_pages(db)
+            names = set(map(archive.object_name, health.referenced_objects(db)))
             database.pending_migrations(db, Path(f"The backup's {archive.DATABASE}"))
     except apsw.Error as error:
         raise Invalid(f"its {archive.DATABASE} is damaged: {error}") from error
