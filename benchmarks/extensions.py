@@ -25,7 +25,7 @@ import time, psutil, aiohttp, websockets.asyncio.server
 import anyy.profile.paths, anyy.profile.profile, anyy.tools.output, anyy.tools.permissions
 profile = anyy.profile.profile.Profile(anyy.profile.paths.ProfilePaths())
 memory, cpu = psutil.Process().memory_info().rss, time.process_time()
-import anyy.profile.skills, anyy.tools.codemode.tool, anyy.tools.mcp.servers, anyy.tools.search
+import anyy.profile.skills, anyy.tools.codemode.tool, anyy.tools.mcp.servers, anyy.tools.finding
 from anyy.tools import plugins
 plugins.load(profile)
 print(time.process_time() - cpu, (psutil.Process().memory_info().rss - memory) / 1e6)

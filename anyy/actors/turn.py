@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pykka
@@ -17,13 +18,12 @@ from anyy.conversation.context import Context
 from anyy.conversation.entries import ToolCall
 from anyy.conversation.errors import AnyyError, NotFound
 from anyy.conversation.prompt import Prompt, shared
-from anyy.conversation.questions import Question
 from anyy.conversation.replies import ModelError
 from anyy.conversation.state import CallState, SessionState
 from anyy.conversation.tokens import too_long
 from anyy.models.request import Request, Unheard
 from anyy.profile import roles
-from anyy.tools import processes
+from anyy.tools import processes, together
 from anyy.tools.context import NeedsAnswer, Note, Scene, ToolContext
 
 
@@ -118,24 +118,18 @@ class Turn(LoopActor):
     # Tool calls
 
     async def _run_calls(self, order: orders.RunCalls) -> orders.Report | None:
-        questions: dict[str, Question] = {}
-        resumable: list[asyncio.Task[None]] = []
-
-        async def run(call: ToolCall, state: CallState) -> None:
-            try:
-                await self._run_call(order.scene, call, state)
-            except NeedsAnswer as need:
-                questions[call.id] = need.question
-                for task in resumable:  # a long wait must not keep the question from the user
-                    task.cancel()
-
-        async with asyncio.TaskGroup() as group:
-            for call, state in order.calls:
-                task = group.create_task(run(call, state))
-                if (tool := self._services.toolbox.find(call.name)) and tool.resumable:
-                    resumable.append(task)
-        asked = [questions[call.id] for call, _ in order.calls if call.id in questions]
-        return orders.Asked(asked[0]) if asked else None
+        toolbox = self._services.toolbox
+        jobs = [
+            together.Job(
+                partial(self._run_call, order.scene, call, state), toolbox.is_resumable(call.name)
+            )
+            for call, state in order.calls
+        ]
+        try:
+            await together.run(jobs)
+        except NeedsAnswer as need:
+            return orders.Asked(need.question)
+        return None
 
     async def _run_call(self, scene: Scene, call: ToolCall, state: CallState) -> None:
         services = self._services

@@ -5,7 +5,7 @@ import sys
 import click
 
 from anyy.client.wire import Event
-from anyy.conversation.views import Entry, Result, Snapshot
+from anyy.conversation.views import Entry, Result, Retry, Snapshot
 from anyy.profile.paths import ProfilePaths
 from anyy.ui.text import harmless, one_line
 
@@ -22,7 +22,7 @@ class Display:
         self._streamed = ""  # of the reply under way
         self._last_reply = ""
         self._progress = ""
-        self._retry_shown: object = None
+        self._retry_shown: float | None = None
 
     def follow(self, submission_id: str, snapshot: Snapshot) -> None:
         self._withdraw()
@@ -42,14 +42,8 @@ class Display:
                 self._show_progress(event["text"])
             case "entry":
                 self._show_entry(event["entry"])
-            case "state" if (retry := event["session"]["retry"]) and retry[
-                "until"
-            ] != self._retry_shown:
-                self._retry_shown = retry["until"]
-                self.note(
-                    f"{retry['cause']} Retry {retry['attempt']} of {retry['max_retries']} "
-                    f"in {retry['remaining_s']:.0f} s."
-                )
+            case "state" if retry := event["session"]["retry"]:
+                self._show_retry(retry)
 
     def note(self, text: str) -> None:
         self.end_line()
@@ -100,6 +94,14 @@ class Display:
             self.end_line()
             for call in entry.get("calls", ()) if self._on_terminal else ():
                 self.note(one_line(f"→ {call['name']} {call['arguments']}")[:CALL_WIDTH])
+
+    def _show_retry(self, retry: Retry) -> None:
+        if retry["until"] != self._retry_shown:
+            self._retry_shown = retry["until"]
+            self.note(
+                f"{retry['cause']} Retry {retry['attempt']} of {retry['max_retries']} "
+                f"in {retry['remaining_s']:.0f} s."
+            )
 
     def _stream(self, text: str) -> None:
         if self._streams and text:

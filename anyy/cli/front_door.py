@@ -45,7 +45,7 @@ def _answer_once(paths: ProfilePaths, opening: Opening, latest: bool) -> None:
 
 
 def _open_terminal(paths: ProfilePaths, opening: Opening, latest: bool) -> None:
-    from anyy.cli.setting_up import offer_setup
+    from anyy.cli.setup.offer import offer_setup
     from anyy.ui.terminal import app, chat
 
     is_new = not (opening.session or latest)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import plistlib
-import re
 import subprocess
 import sys
 import time
@@ -13,11 +12,10 @@ from pathlib import Path
 
 from anyy.client import Client, NoGateway, launch
 from anyy.conversation.errors import Failed
-from anyy.profile import files
+from anyy.profile import files, key_file
 from anyy.profile.paths import ProfilePaths
 from anyy.profile.profile import Profile
 
-COMMAND = [sys.executable, "-P", "-m", "anyy", "gateway", "run"]
 INHERITED = ("PATH", "LANG", "TZ", "PYTHONPATH", "HF_HOME")  # never a key: the file is not secret
 START_TIMEOUT_S = 20
 
@@ -69,7 +67,7 @@ class Service(ABC):
 
     def notes(self) -> list[str]:
         saved = Profile(self.paths).keys()
-        keys = [name for name in os.environ if re.search("_(API_KEY|BOT_TOKEN)$", name)]
+        keys = [name for name in os.environ if name.endswith(key_file.KEY_SUFFIXES)]
         unsaved = ", ".join(sorted(name for name in keys if name not in saved))
         advice = f"The service does not see this shell's {unsaved}. Put keys in {self.paths.keys}."
         return [advice] if unsaved else []
@@ -108,7 +106,7 @@ class Systemd(Service):
     def _definition(self) -> bytes:
         variables = (f"{name}={value}" for name, value in self.environment.items())
         unit = UNIT.format(
-            command=" ".join(map(_quoted, COMMAND)),
+            command=" ".join(map(_quoted, launch.COMMAND)),
             environment=" ".join(map(_quoted, variables)),
             log=self.log,
         )
@@ -137,7 +135,7 @@ class Launchd(Service):
         return plistlib.dumps(
             {
                 "Label": self.name,
-                "ProgramArguments": COMMAND,
+                "ProgramArguments": launch.COMMAND,
                 "EnvironmentVariables": self.environment,
                 "StandardErrorPath": str(self.log),
                 "RunAtLoad": True,

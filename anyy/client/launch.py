@@ -14,6 +14,7 @@ from anyy.conversation.errors import Failed
 from anyy.profile import lock
 from anyy.profile.paths import ProfilePaths
 
+COMMAND = [sys.executable, "-P", "-m", "anyy", "gateway", "run"]
 START_TIMEOUT_S = 60
 STOP_TIMEOUT_S = 10
 POLL_S = 0.02
@@ -39,7 +40,7 @@ def _start(paths: ProfilePaths) -> Client:
             if child is None:
                 with output.open("wb") as file:
                     child = subprocess.Popen(
-                        [sys.executable, "-P", "-m", "anyy", "gateway", "run"],
+                        COMMAND,
                         env=os.environ | {"ANYY_HOME": str(paths.home), "ANYY_PROFILE": paths.name},
                         stdin=subprocess.DEVNULL,
                         stdout=file,

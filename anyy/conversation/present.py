@@ -48,10 +48,8 @@ def listed(view: views.Session) -> views.Session:
     def shortened(inputs: list[views.Input]) -> list[views.Input]:
         return [{**each, "text": each["text"][:PREVIEW_CHARACTERS]} for each in inputs]
 
-    steering, follow_up = (
-        shortened(view["queue"]["steering"]),
-        shortened(view["queue"]["follow_up"]),
-    )
+    steering = shortened(view["queue"]["steering"])
+    follow_up = shortened(view["queue"]["follow_up"])
     return {**view, "queue": {"steering": steering, "follow_up": follow_up}}
 
 

@@ -10,7 +10,7 @@ from websockets.asyncio.server import ServerConnection
 from websockets.http11 import Request, Response
 
 from anyy.conversation.errors import Failed
-from anyy.gateway import pages, peers
+from anyy.gateway import pages, socket_owner
 from anyy.gateway.browsers import Browsers
 from anyy.gateway.methods import Gateway
 
@@ -53,7 +53,7 @@ async def _sell_ticket(browsers: Browsers, socket: ServerConnection, request: Re
     """A code is used up even by a browser that is signed in, which keeps its credential."""
     code, credential = _header(request, "Anyy-Code"), _header(request, "Anyy-Credential")
     ports = socket.remote_address[1], socket.local_address[1]
-    other_user = await asyncio.to_thread(peers.other_user, *ports)
+    other_user = await asyncio.to_thread(socket_owner.other_user, *ports)
     if browsers.accepts(code, other_user) and not browsers.find(credential, other_user):
         try:
             credential = await browsers.sign_in(_header(request, "User-Agent"), other_user)

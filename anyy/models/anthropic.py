@@ -9,10 +9,10 @@ import orjson
 from anyy.conversation.entries import Effort, Entry, ToolCall, Usage
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import decoding, errors, history
+from anyy.models import decoding, encoding, errors
 from anyy.models.decoding import Shape, count
+from anyy.models.encoding import Content, Media
 from anyy.models.endpoint import Endpoint
-from anyy.models.history import Content, Media
 from anyy.models.request import Request, Sink
 
 PATH = "/messages"
@@ -38,7 +38,7 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
         # A cache mark of its own lets sessions share the system prompt and the tools.
         fields["system"] = [{"type": "text", "text": request.prompt.system, **cached}]
     if request.prompt.tools and endpoint.calls_tools:
-        fields["tools"] = history.encoded_tools(request.prompt, _tool)
+        fields["tools"] = encoding.encoded_tools(request.prompt, _tool)
     if effort := endpoint.effort(request.effort):
         fields |= _thinking(endpoint, request, effort, max_tokens)
     return fields
@@ -56,9 +56,9 @@ def encode_entry(entry: Entry, content: Content, _endpoint: Endpoint) -> list[An
 def _blocks(entry: Entry, content: Content) -> list[Any]:
     blocks = [{"type": "text", "text": content.text}] if content.text else []
     if entry.kind == "assistant":
-        calls = [_tool_use(history.replayable(call)) for call in entry.calls]
+        calls = [_tool_use(encoding.replayable(call)) for call in entry.calls]
         if content.replay:
-            return history.with_calls(content.replay, "tool_use", calls)
+            return encoding.with_calls(content.replay, "tool_use", calls)
         return [*blocks, *calls]
     blocks += map(_media_block, content.media)
     if entry.call_id:
@@ -67,14 +67,14 @@ def _blocks(entry: Entry, content: Content) -> list[Any]:
     return blocks
 
 
-def _messages(entries: list[Entry], encoded: list[bytes]) -> history.Encoded:
+def _messages(entries: list[Entry], encoded: list[bytes]) -> encoding.Encoded:
     """Roles alternate, and all of a batch's results stand in the one message after its calls."""
     messages = list(encoded)
     for position, (before, after) in enumerate(pairwise(entries)):
         if (before.kind == "assistant") == (after.kind == "assistant"):
             messages[position] = messages[position].removesuffix(b"]}")
             messages[position + 1] = messages[position + 1].partition(b"[")[2]
-    return history.json_array(messages)
+    return encoding.json_array(messages)
 
 
 def _tool_use(call: ToolCall) -> dict[str, Any]:
@@ -116,8 +116,8 @@ def _is_in_unsigned_turn(endpoint: Endpoint, request: Request) -> bool:
             opening = entry
         elif opening and entry.kind != "tool_result":
             break
-    scope = history.replay_scope(endpoint, request)
-    return opening is not None and not history.replay_of(opening, endpoint, scope)
+    scope = encoding.replay_scope(endpoint, request)
+    return opening is not None and not encoding.replay_of(opening, endpoint, scope)
 
 
 class _Delta(Shape):

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from anyy.conversation import limits
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import anthropic, history, openai_chat, openai_responses, prices
+from anyy.models import anthropic, encoding, openai_chat, openai_responses, prices
 from anyy.models.decoding import Decoder
+from anyy.models.encoding import ObjectSource
 from anyy.models.endpoint import Endpoint, Extra
-from anyy.models.history import ObjectSource
 from anyy.models.request import Request, Sink
 
 WIRE_APIS = {
@@ -69,8 +69,8 @@ async def call(
 
 async def _body(endpoint: Endpoint, request: Request, objects: ObjectSource) -> bytes:
     wire = WIRE_APIS[endpoint.provider.api]
-    encoded = await history.encode(endpoint, request, wire.encode_entry, objects)
-    return history.dump(wire.body(endpoint, request, encoded))
+    encoded = await encoding.encode(endpoint, request, wire.encode_entry, objects)
+    return encoding.dump(wire.body(endpoint, request, encoded))
 
 
 def _named_in(error: ModelError, request: Request) -> list[Extra]:
@@ -122,5 +122,5 @@ def _completed(reply: Reply, endpoint: Endpoint, request: Request) -> Reply:
         usage = replace(usage, cost=prices.cost(provider.prices, endpoint.model, usage))
     elif usage and provider.is_embedded:
         usage = replace(usage, cost=0.0)
-    replay = reply.replay and [history.replay_scope(endpoint, request), reply.replay]
+    replay = reply.replay and [encoding.replay_scope(endpoint, request), reply.replay]
     return replace(reply, model=endpoint.name, usage=usage, replay=replay)

@@ -7,8 +7,8 @@ from functools import partial
 from anyy.conversation.errors import Invalid
 from anyy.conversation.replies import ModelError, Reply
 from anyy.models import calling, catalog, errors, providers
+from anyy.models.encoding import ObjectSource
 from anyy.models.endpoint import Endpoint, Facts
-from anyy.models.history import ObjectSource
 from anyy.models.local.host import LocalModels
 from anyy.models.presets import LEVELS
 from anyy.models.providers import Provider

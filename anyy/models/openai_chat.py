@@ -10,11 +10,11 @@ import orjson
 from anyy.conversation.entries import Entry, Usage
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import decoding, errors, history
+from anyy.models import decoding, encoding, errors
 from anyy.models.call_fragments import PartialCall, add_fragment
 from anyy.models.decoding import Shape, count
+from anyy.models.encoding import Content, Media
 from anyy.models.endpoint import Endpoint
-from anyy.models.history import Content, Media
 from anyy.models.request import Request, Sink
 
 PATH = "/chat/completions"
@@ -32,13 +32,13 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     system = orjson.dumps({"role": "system", "content": request.prompt.system})
     fields: dict[str, Any] = {
         "model": endpoint.model,
-        "messages": history.json_array([system, *encoded]),
+        "messages": encoding.json_array([system, *encoded]),
         "stream": True,
     }
     if "no_stream_options" not in preset.quirks and "usage" not in endpoint.omitted:
         fields["stream_options"] = {"include_usage": True}
     if request.prompt.tools and endpoint.calls_tools:
-        fields["tools"] = history.encoded_tools(request.prompt, _tool)
+        fields["tools"] = encoding.encoded_tools(request.prompt, _tool)
     if effort := endpoint.effort(request.effort):
         fields |= preset.effort[effort]
     may_cache = "cache_control" in preset.quirks and "caching" not in endpoint.omitted
@@ -78,7 +78,7 @@ def _assistant_message(entry: Entry, content: Content, endpoint: Endpoint) -> di
             "type": "function",
             "function": {"name": call.name, "arguments": call.arguments},
         }
-        for call in map(history.replayable, entry.calls)
+        for call in map(encoding.replayable, entry.calls)
     ]
     signatures = replay.get("extra_content") or ([UNSIGNED] if "signed_calls" in quirks else [])
     for call, signature in zip(message["tool_calls"], signatures, strict=False):

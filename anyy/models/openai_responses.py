@@ -8,10 +8,10 @@ import orjson
 from anyy.conversation.entries import Entry, ToolCall, Usage
 from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import decoding, errors, history
+from anyy.models import decoding, encoding, errors
 from anyy.models.decoding import Shape, count
+from anyy.models.encoding import Content, Media
 from anyy.models.endpoint import Endpoint
-from anyy.models.history import Content, Media
 from anyy.models.presets import LEVELS
 from anyy.models.request import Request, Sink
 
@@ -22,14 +22,14 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     fields: dict[str, Any] = {
         "model": endpoint.model,
         "instructions": request.prompt.system,
-        "input": history.json_array(encoded),
+        "input": encoding.json_array(encoded),
         "stream": True,
         "store": False,
     }
     if "caching" not in endpoint.omitted:
         fields["prompt_cache_key"] = request.session_id
     if request.prompt.tools and endpoint.calls_tools:
-        fields["tools"] = history.encoded_tools(request.prompt, _tool)
+        fields["tools"] = encoding.encoded_tools(request.prompt, _tool)
     if endpoint.facts.reasons is not False and "replay" not in endpoint.omitted:
         fields["include"] = ["reasoning.encrypted_content"]
     effort = endpoint.effort(request.effort)
@@ -64,10 +64,10 @@ def _assistant_items(entry: Entry, content: Content) -> list[Any]:
             "name": each.name,
             "arguments": each.arguments,
         }
-        for each in map(history.replayable, entry.calls)
+        for each in map(encoding.replayable, entry.calls)
     ]
     if content.replay:
-        return history.with_calls(content.replay, "function_call", calls)
+        return encoding.with_calls(content.replay, "function_call", calls)
     message = {"type": "message", "role": "assistant", "content": content.text}
     return [message, *calls] if content.text else calls
 

@@ -73,10 +73,8 @@ async def list_models(profile: Profile, provider: Provider) -> list[str]:
 async def call(profile: Profile, name: str, progress: Callable[[str], None]) -> Outcome:
     """One short exchange, made as a session would make it. Raises ModelError."""
     context = Context([Entry("user", "Say hello.")])
-    request, watcher = (
-        Request("trial", PROMPT, context, profile.settings.effort),
-        _Watcher(progress),
-    )
+    request = Request("trial", PROMPT, context, profile.settings.effort)
+    watcher = _Watcher(progress)
     models = Models(profile, _NoObjects())
     try:
         window = (await models.abilities((name,), watcher)).window

@@ -10,13 +10,7 @@ import tomlkit
 from anyy.conversation.questions import Grant
 from anyy.profile import files, settings
 from anyy.profile.paths import ProfilePaths
-
-GRANT_LISTS = {
-    "command": "allow_commands",
-    "host": "allow_hosts",
-    "writes": "allow_writes",
-    "tool": "allow_tools",
-}
+from anyy.profile.settings.tools import GRANT_LISTS
 
 
 @contextmanager

@@ -1,22 +1,15 @@
 """A profile's settings, keys and prompt resources, as they are on disk now."""
 
-import io
 import os
-import re
 from collections.abc import Callable
-from functools import lru_cache
-
-from dotenv.parser import parse_stream
 
 from anyy.conversation.errors import Invalid
 from anyy.conversation.prompt import Sections
-from anyy.profile import files, memory, settings, spelling
+from anyy.profile import files, key_file, memory, settings, spelling
 from anyy.profile.paths import ProfilePaths
 from anyy.profile.settings import Settings
 
 SectionSource = Callable[[str], Sections]  # takes the working folder
-
-PASTED = re.compile("^[“‘]|[\u200b-\u200d]")  # what a word processor or a web page adds
 
 
 class Profile:
@@ -46,7 +39,7 @@ class Profile:
     def keys(self) -> dict[str, str]:
         """The variables in `.env`. They never enter this process's environment."""
         try:
-            keys, bad_line = _parse_keys(files.read_text(self.paths.keys))
+            keys, bad_line = key_file.parse(files.read_text(self.paths.keys))
             self._keys = self._keys | keys if bad_line else keys
             if bad_line:  # never quoted, since it may hold a key
                 raise Invalid(
@@ -85,21 +78,3 @@ def _project_sections(cwd: str) -> Sections:
     if os.path.islink(path) and not os.path.realpath(path).lower().endswith(".md"):
         raise Invalid(f"{path} links to a file that is not Markdown, so it is not read.")
     return {"Project instructions (AGENTS.md)": files.read_text(path)}
-
-
-@lru_cache(maxsize=2)
-def _parse_keys(text: str) -> tuple[dict[str, str], int | None]:
-    """The keys, and the number of the first line that is not one."""
-    keys, bad_lines = {}, []
-    for binding in parse_stream(io.StringIO(text)):
-        if (
-            binding.error
-            or (binding.key and binding.value is None)
-            or PASTED.search(binding.value or "")
-        ):
-            source = binding.original.string
-            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-            bad_lines.append(binding.original.line + blank_lines)
-        elif binding.key and binding.value:
-            keys[binding.key] = binding.value.strip()
-    return keys, min(bad_lines, default=None)

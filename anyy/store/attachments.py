@@ -14,7 +14,7 @@ IMAGE_SIGNATURES = {
     b"GIF87a": "image/gif",
     b"GIF89a": "image/gif",
 }
-PDF = "application/pdf"
+PDF, PDF_SIGNATURE = "application/pdf", b"%PDF-"
 MAX_PDF_PAGES = 2_000
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
@@ -29,7 +29,7 @@ def admit(name: str, media_type: str, data: bytes, objects: Objects) -> Attachme
         )
     if image_type := image_type_of(data):
         return Attachment(name, image_type, objects.put(data), len(data), tokens.IMAGE_TOKENS)
-    if data.startswith(b"%PDF-"):
+    if data.startswith(PDF_SIGNATURE):
         return _admit_pdf(name, data, objects)
     try:
         text = data.decode("utf-8-sig")

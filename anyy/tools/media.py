@@ -1,10 +1,9 @@
 """PDFs and images that a tool comes across."""
 
 from anyy.store import attachments
+from anyy.store.attachments import PDF_SIGNATURE
 from anyy.tools.context import ToolContext
 from anyy.tools.tool import Output
-
-PDF_SIGNATURE = b"%PDF-"
 
 
 def is_media(start: bytes) -> bool:

@@ -13,6 +13,7 @@ from yarl import URL
 from anyy.conversation.errors import TooLarge
 from anyy.conversation.limits import MB
 from anyy.conversation.questions import Grant, Question
+from anyy.profile.settings.tools import GRANT_LISTS
 from anyy.store.objects import HASH
 from anyy.tools import commands, hosts, places
 from anyy.tools.context import ToolContext
@@ -90,14 +91,8 @@ def _asks(context: ToolContext) -> bool:
 
 
 def _allowed(context: ToolContext, kind: str) -> list[str]:
-    settings = context.profile.settings.tools
-    always = {
-        "command": settings.allow_commands,
-        "host": settings.allow_hosts,
-        "writes": settings.allow_writes,
-        "tool": settings.allow_tools,
-    }
-    return [*always[kind], *(grant.subject for grant in context.scene.grants if grant.kind == kind)]
+    always = getattr(context.profile.settings.tools, GRANT_LISTS[kind])
+    return [*always, *(grant.subject for grant in context.scene.grants if grant.kind == kind)]
 
 
 def is_stored_output(context: ToolContext, place: Place) -> bool:

@@ -6,13 +6,12 @@ import traceback
 
 from anyy.models.providers import key_variables
 from anyy.profile import files
+from anyy.profile.key_file import KEY_SUFFIXES, SHORTEST_KEY
 from anyy.profile.profile import Profile
 
-KEY_SUFFIXES = ("_API_KEY", "_BOT_TOKEN")
 TOKEN = re.compile(r'"token": ?"([^"]+)"')
 REDACTED = "[redacted "
 ALWAYS_PASSED = ("PATH", "HOME")  # also if `.env` names them, or a folder in them
-SHORTEST_KEY = 8  # a shorter value, such as `1` or `ollama`, would match ordinary text
 
 
 def environment(profile: Profile) -> dict[str, str]:

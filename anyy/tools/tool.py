@@ -52,7 +52,13 @@ class Tool:
     is_offered: Callable[[Profile], bool] = lambda _profile: True
 
 
-def tool(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:
+def tool(
+    *,
+    together: bool = False,
+    resumable: bool = False,
+    asks_first: bool = True,
+    is_offered: Callable[[Profile], bool] = lambda _profile: True,
+) -> Callable[[Callable[..., Any]], Tool]:
     """Define a tool, with the traits of `Tool`.
 
     The function returns text or an `Output`, and raises an `AnyyError` to tell the model what
@@ -78,9 +84,8 @@ def tool(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:
             return result if isinstance(result, Output) else Output(str(result))
 
         description = " ".join((function.__doc__ or "").split())
-        return Tool(
-            ToolSpec(function.__name__, description, _schema(arguments_type)), run, **traits
-        )
+        spec = ToolSpec(function.__name__, description, _schema(arguments_type))
+        return Tool(spec, run, together, resumable, asks_first, is_offered)
 
     return define
 

@@ -14,7 +14,7 @@ from anyy.conversation.prompt import ToolSpec
 from anyy.conversation.state import ToolChoice
 from anyy.conversation.validation import suggestion
 from anyy.profile.profile import Profile
-from anyy.tools import builtin, output, permissions, plugins, search, secrets
+from anyy.tools import builtin, finding, output, permissions, plugins, secrets
 from anyy.tools.codemode import tool as codemode
 from anyy.tools.context import Scene, ToolContext
 from anyy.tools.mcp.servers import Servers
@@ -31,11 +31,11 @@ class Toolbox:
         self.on_reload: list[Callable[[], None]] = []
         self._profile = profile
         self._plugins = plugins.load(profile)
-        self._finder = search.finder(self._inventory)
+        self._finder = finding.finder(self._inventory)
         self._codemode = codemode.runner(self)
         self._built_in: dict[str, Tool] = {}
         self._by_name = {each.spec.name: each for _, each in reversed(self._plugins)}
-        self._by_name |= {search.NAME: self._finder, codemode.NAME: self._codemode}
+        self._by_name |= {finding.NAME: self._finder, codemode.NAME: self._codemode}
         for found in pkgutil.iter_modules(builtin.__path__, f"{builtin.__name__}."):
             self.add(*tools_in(importlib.import_module(found.name)))
 
@@ -45,6 +45,14 @@ class Toolbox:
 
     def find(self, name: str, session_id: str = "") -> Tool | None:
         return self._by_name.get(name) or self.servers.find(name, session_id)
+
+    def runs_together(self, name: str, session_id: str) -> bool:
+        found = self.find(name, session_id)
+        return found is not None and found.together
+
+    def is_resumable(self, name: str) -> bool:
+        found = self.find(name)
+        return found is not None and found.resumable
 
     def check(self, names: Iterable[str]) -> None:
         """A server that has not listed its tools yet gets the benefit of the doubt."""
@@ -67,7 +75,7 @@ class Toolbox:
         await self.servers.close()
 
     async def offer(self, choice: ToolChoice, session_id: str = "") -> tuple[ToolSpec, ...]:
-        specs = search.specs_to_send(
+        specs = finding.specs_to_send(
             await self._inventory(choice, session_id), choice.loaded, self._finder.spec
         )
         mode = choice.codemode or self._profile.settings.tools.codemode
@@ -82,7 +90,7 @@ class Toolbox:
     def _names(self, choice: ToolChoice) -> tuple[str, ...] | None:
         return self._profile.settings.tools.enabled if choice.names is None else choice.names
 
-    async def _inventory(self, choice: ToolChoice, session_id: str) -> search.Inventory:
+    async def _inventory(self, choice: ToolChoice, session_id: str) -> finding.Inventory:
         names = self._names(choice)
 
         def is_chosen(each: Tool) -> bool:
@@ -95,7 +103,7 @@ class Toolbox:
         for source, each in self._unshadowed([*self._plugins, *served], session_id):
             if is_chosen(each):
                 outside.setdefault(source, []).append(each.spec)
-        return search.Inventory(
+        return finding.Inventory(
             [each.spec for _, each in sorted(self._built_in.items()) if is_chosen(each)],
             outside,
             [server.problem for server in servers if server.problem and not server.tools],
@@ -135,7 +143,7 @@ class Toolbox:
 
     async def _offered(self, name: str, scene: Scene) -> Tool:
         if name not in (offered := scene.offered):
-            hint = f" Or load it with `{search.NAME}`." if search.NAME in offered else ""
+            hint = f" Or load it with `{finding.NAME}`." if finding.NAME in offered else ""
             raise Invalid(f"There is no tool {name[:80]!r}. {suggestion(name, offered)}{hint}")
         if name not in self._by_name:
             for server in self.servers.behind([name], scene.session_id):

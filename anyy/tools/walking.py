@@ -27,10 +27,8 @@ Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]  # each with its folder, the inn
 class Walk:
     def __init__(self, context: ToolContext, path: str, glob: str) -> None:
         self._glob = _compile_glob(glob) if glob.strip() else None
-        self.vault, place = (
-            places.Vault(context.profile.paths),
-            places.locate(path, context.scene.cwd),
-        )
+        self.vault = places.Vault(context.profile.paths)
+        place = places.locate(path, context.scene.cwd)
         permissions.permit_read(context, self.vault, place, "Search")
         with places.explaining("search", place.real):
             place.real.stat()
@@ -55,9 +53,7 @@ class Walk:
                 if entry.is_dir(follow_symlinks=False):
                     if self._may_enter(entry) and not _is_ignored(f"{entry.path}/", rules):
                         inner.append((f"{entry.path}/", rules))
-                elif self._is_wanted(entry.path[len(root) :]) and not _is_ignored(
-                    entry.path, rules
-                ):
+                elif self._is_wanted(entry.path, root) and not _is_ignored(entry.path, rules):
                     yield entry.path
             folders += reversed(inner)
 
@@ -81,8 +77,8 @@ class Walk:
     def _may_enter(self, folder: os.DirEntry[str]) -> bool:
         return folder.name not in ALWAYS_SKIPPED and not self.vault.is_profile(folder.path)
 
-    def _is_wanted(self, relative_path: str) -> bool:
-        return self._glob is None or self._glob.match_file(relative_path)
+    def _is_wanted(self, path: str, root: str) -> bool:
+        return self._glob is None or self._glob.match_file(path.removeprefix(root))
 
     def _rules_above(self) -> Rules:
         """Those of the enclosing repository, unless they hide the very folder that was named."""

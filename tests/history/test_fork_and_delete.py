@@ -5,7 +5,7 @@ import pytest
 
 from anyy.client.wire import Call
 from anyy.conversation.errors import Conflict, Failed, NotFound
-from anyy.gateway.features import search
+from anyy.gateway.features import upkeep
 from anyy.store import changes, database, deletion
 from tests.history.support import (
     NOTE_OBJECT,
@@ -252,14 +252,14 @@ def test_a_delete_that_a_crash_cut_short_is_finished_later(anyy, session, monkey
     with closing(database.open_writer(anyy.paths.database)) as db, db:
         deletion.delete_session(db, session.id)
 
-    monkeypatch.setattr(search, "GATHER_S", 0.01)
+    monkeypatch.setattr(upkeep, "GATHER_S", 0.01)
     anyy.start()
     eventually(lambda: sql(anyy, "SELECT value FROM meta WHERE name = 'unerased'") == 0)
     assert not (anyy.paths.root / NOTE_OBJECT).exists()
 
 
 def test_text_that_a_reader_kept_in_the_log_goes_once_it_is_done(profile, monkeypatch):
-    monkeypatch.setattr(search, "GATHER_S", 0.01)
+    monkeypatch.setattr(upkeep, "GATHER_S", 0.01)
     session = profile.start().session()
     talk(session, "xyzzyq")
     with closing(database.open_reader(profile.paths.database)) as db, db:

@@ -6,7 +6,7 @@ import pytest
 
 from anyy.conversation.entries import Entry
 from anyy.conversation.errors import Invalid
-from anyy.gateway.features import search as feature
+from anyy.gateway.features import upkeep
 from anyy.store import changes, database, search_index, search_text
 from anyy.store.search_text import fold
 from tests.history.support import raw_database, sql
@@ -96,11 +96,11 @@ def test_background_sessions_can_be_searched_apart_and_fork_into_chats(anyy, ses
 
 
 def test_a_turn_leaves_indexing_to_the_background(profile, monkeypatch):
-    monkeypatch.setattr(feature, "GATHER_S", 600)
+    monkeypatch.setattr(upkeep, "GATHER_S", 600)
     profile.start().session().exchange("one")
     assert sql(profile, "SELECT count(*) FROM unindexed") == 2
 
-    monkeypatch.setattr(feature, "GATHER_S", 0.01)
+    monkeypatch.setattr(upkeep, "GATHER_S", 0.01)
     profile.restart()
     eventually(lambda: sql(profile, "SELECT count(*) FROM search_docsize") == 2)
     profile.session().exchange("two")

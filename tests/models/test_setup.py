@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from dotenv import dotenv_values
 
 from anyy.cli.main import cli
-from anyy.cli.setting_up import offer_setup
+from anyy.cli.setup.offer import offer_setup
 from anyy.profile.settings import STARTER_MODEL
 from tests.models.streams import answer
 
@@ -165,7 +165,7 @@ def test_the_offer_leads_to_setup(profile, model, on_a_terminal):
 def test_nothing_is_offered_or_imported_without_a_terminal(profile):
     profile.paths.config.unlink()
     program = (
-        "import sys; from anyy.cli.setting_up import *; offer_setup(ProfilePaths());"
+        "import sys; from anyy.cli.setup.offer import *; offer_setup(ProfilePaths());"
         "print({'aiohttp', 'msgspec', 'tomllib', 'dotenv'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

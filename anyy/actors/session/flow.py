@@ -55,8 +55,8 @@ def call_model(live: Live) -> None:
 
 def start_calls(live: Live, waiting: list[ToolCall]) -> None:
     """Record the next call as started, with its neighbours if they may run together."""
-    toolbox = live.services.toolbox
-    together = takewhile(lambda call: (tool := toolbox.find(call.name)) and tool.together, waiting)
+    toolbox, session_id = live.services.toolbox, live.state.id
+    together = takewhile(lambda call: toolbox.runs_together(call.name, session_id), waiting)
     group = list(together) or waiting[:1]
     states = [live.execution.calls.setdefault(call.id, CallState()) for call in group]
     for state in states:

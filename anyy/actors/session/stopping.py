@@ -115,8 +115,7 @@ def _keep_streamed_text(live: Live) -> None:
 
 def _release_resumable_calls(live: Live) -> None:
     for call_id, call in live.conversation.context.open_calls.items():
-        tool = live.services.toolbox.find(call.name)
-        if tool and tool.resumable and call_id in live.execution.calls:
+        if call_id in live.execution.calls and live.services.toolbox.is_resumable(call.name):
             live.execution.calls[call_id].started = False
 
 

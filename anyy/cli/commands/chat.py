@@ -6,7 +6,7 @@ import orjson
 
 from anyy.cli import options
 from anyy.cli.chatting import Chat, Opening, read_piped_text
-from anyy.cli.setting_up import offer_setup
+from anyy.cli.setup.offer import offer_setup
 from anyy.client import Client
 from anyy.client.uploads import read_attachment
 from anyy.conversation.errors import AnyyError

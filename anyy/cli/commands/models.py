@@ -1,7 +1,6 @@
 import click
 
-from anyy.cli import options, printing
-from anyy.client import launch
+from anyy.cli import asking, options, printing
 from anyy.conversation.errors import Failed
 from anyy.profile.paths import ProfilePaths
 from anyy.ui.text import harmless
@@ -13,8 +12,7 @@ from anyy.ui.text import harmless
 @click.pass_obj
 def command(paths: ProfilePaths, provider: str | None, as_json: bool) -> None:
     """List the models of each provider that is set up, or those of PROVIDER."""
-    with launch.connect(paths) as client:
-        found = client.call("model.list", provider=provider)
+    found = asking.call(paths, "model.list", provider=provider)
     if as_json:
         printing.json(found)
         return

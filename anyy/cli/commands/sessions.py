@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from anyy.cli import exporting, options, printing
+from anyy.cli import asking, exporting, options, printing
 from anyy.client import Client, calls, launch
 from anyy.client.wire import Call
 from anyy.conversation import limits
@@ -88,8 +88,7 @@ def search(
 
     Put `--` before a word that starts with a dash.
     """
-    with launch.connect(paths) as client:
-        found = client.call("session.search", query=" ".join(words), kind=kind, limit=limit)
+    found = asking.call(paths, "session.search", query=" ".join(words), kind=kind, limit=limit)
     if as_json:
         printing.json(found)
         return

@@ -2,8 +2,7 @@ from typing import Any
 
 import click
 
-from anyy.cli import options, printing
-from anyy.client import launch
+from anyy.cli import asking, options, printing
 from anyy.profile.paths import ProfilePaths
 
 COLUMNS = {"day": "day", "model": "model", "session": "session_id"}
@@ -23,8 +22,7 @@ COUNTS = ("replies", "input", "cached", "output")
 @click.pass_obj
 def command(paths: ProfilePaths, by: tuple[str, ...], days: int, as_json: bool) -> None:
     """Show tokens and their cost in US dollars."""
-    with launch.connect(paths) as client:
-        found = client.call("usage.list", days=days, by=by)
+    found = asking.call(paths, "usage.list", days=days, by=by)
     if as_json:
         printing.json(found)
     elif found["rows"]:

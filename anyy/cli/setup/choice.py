@@ -1,13 +1,11 @@
 """What setup has been told so far, and saving it."""
 
-import io
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 import tomlkit
-from dotenv.parser import parse_stream
 from tomlkit.items import InlineTable
 
 from anyy.conversation.entries import Effort
@@ -16,7 +14,7 @@ from anyy.models import providers
 from anyy.models.presets import PRESETS
 from anyy.models.providers import Provider
 from anyy.models.trial import Draft
-from anyy.profile import files
+from anyy.profile import key_file
 from anyy.profile.editing import edit_settings, key_in
 from anyy.profile.profile import Profile
 from anyy.profile.settings.models import ProviderSettings
@@ -82,8 +80,7 @@ class Choice:
                 document[key_in(document, "effort")] = self.effort
             self._change_table(document)
             if provider.key_variable and provider.key:
-                text = _with_key(files.read_text(paths.keys), provider.key_variable, provider.key)
-                files.write_durably(paths.keys.resolve(), text.encode())
+                key_file.save(paths, {provider.key_variable: provider.key})
 
     def _change_table(self, document: Any) -> None:
         if self.table == providers.table_of(self.name, self.profile.settings):
@@ -103,11 +100,3 @@ class Choice:
                 table.pop(key_in(table, name), None)
             else:
                 table[key_in(table, name)] = value
-
-
-def _with_key(text: str, variable: str, key: str) -> str:
-    """`dotenv.set_key` would write the file without syncing it."""
-    line, parts = f"{variable}='{key}'\n", list(parse_stream(io.StringIO(text)))
-    if any(part.key == variable for part in parts):
-        return "".join(line if part.key == variable else part.original.string for part in parts)
-    return text + ("\n" if text and not text.endswith("\n") else "") + line

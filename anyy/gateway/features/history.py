@@ -4,7 +4,7 @@ from typing import Any
 
 from anyy.actors import requests
 from anyy.gateway.connection import Connection
-from anyy.gateway.features.search import Upkeep
+from anyy.gateway.features.upkeep import Upkeep
 from anyy.gateway.methods import forward, method
 
 MOVED = "{session, editor_text, editor_attachments}"

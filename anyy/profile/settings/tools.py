@@ -5,6 +5,14 @@ from anyy.profile.settings.section import Section, about
 
 Names = tuple[str, ...]
 
+# Where each kind of grant is kept once it holds always.
+GRANT_LISTS = {
+    "command": "allow_commands",
+    "host": "allow_hosts",
+    "writes": "allow_writes",
+    "tool": "allow_tools",
+}
+
 
 class SearchSettings(Section, frozen=True):
     """`web_search` is offered once `engine` is set."""

@@ -1,20 +1,17 @@
 """`config.toml` without the keys that people write into it. It need not be valid settings."""
 
-import io
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import tomlkit
-from dotenv import dotenv_values
 from tomlkit.exceptions import TOMLKitError
 
 from anyy.conversation.errors import Invalid
-from anyy.profile import files
+from anyy.profile import files, key_file
 from anyy.profile.paths import ProfilePaths
 
 LEFT_OUT = "LEFT-OUT"
-SHORTEST_KEY = 8  # a shorter value of `.env` would match ordinary text
 REFERENCE = re.compile(r"\$\{\w+\}")
 KEY_OPTION = re.compile(r"[\w-]*(key|token|secret|password|auth\w*|header)(?=[=:]|$)", re.I)
 KEY_IN_URL = re.compile(r"(://)([^/]+)(?=@)|([?&][^=&]+=)([^&]+)")
@@ -31,9 +28,9 @@ def config_without_keys(paths: ProfilePaths) -> tuple[str, list[str]]:
         ) from None
     places = list(_clear(document))
     text = tomlkit.dumps(document)
-    keys = dotenv_values(stream=io.StringIO(files.read_text(paths.keys)), interpolate=False)
+    keys, _ = key_file.parse(files.read_text(paths.keys))
     for variable, key in keys.items():
-        if key and len(key) >= SHORTEST_KEY and key in text:
+        if len(key) >= key_file.SHORTEST_KEY and key in text:
             text = text.replace(key, LEFT_OUT)
             places.append(f"the value of {variable}")
     return text, places

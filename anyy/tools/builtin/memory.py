@@ -17,11 +17,8 @@ def memory(
     target: Annotated[Literal["user", "memory"], "`user` for facts about the user"] = "memory",
 ) -> Output:
     """Keep a lasting fact or preference for all later sessions."""
-    text, name, paths = (
-        secrets.redact(text, context.profile),
-        f"{target.upper()}.md",
-        context.profile.paths,
-    )
+    text = secrets.redact(text, context.profile)
+    name, paths = f"{target.upper()}.md", context.profile.paths
     if action != "remove" and not notes.gist(text):
         raise Invalid(f"To {action} a note, give `text`.")
     if action != "add" and not notes.gist(old_text):

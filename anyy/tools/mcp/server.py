@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from anyy.conversation.errors import Failed
-from anyy.profile import mcp_variables
+from anyy.profile import key_file, mcp_variables
 from anyy.profile.profile import Profile
 from anyy.profile.settings.mcp import McpServer
 from anyy.tools import secrets
@@ -144,7 +144,7 @@ class Server:
         named = [*self._variables.items(), *settings.env.items(), *settings.headers.items()]
         values = [value for name, value in named if value and mcp_variables.is_secret(name, value)]
         keys = (value.rpartition(" ")[2] for value in values)  # without a scheme such as Bearer
-        self._secrets = {key for key in keys if len(key) >= secrets.SHORTEST_KEY}
+        self._secrets = {key for key in keys if len(key) >= key_file.SHORTEST_KEY}
         return settings
 
     def _adopt(self, listing: "list[types.Tool]", connection: "Connection") -> None:
