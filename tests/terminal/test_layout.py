@@ -9,6 +9,7 @@ import urwid
 
 from anyy.ui.lines import cells, text_of, wrap
 from anyy.ui.markdown import pieces
+from anyy.ui.markdown.layout import lay_out
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.picker import Choice, menu_lines
 from anyy.ui.terminal.screen import canvas_of
@@ -143,6 +144,21 @@ def test_long_blocks_show_no_seams():
     assert shown == ["│ python", *(f"│ {line}".rstrip() for line in code), "", "After."]
     items = [f"{number}. item" for number in range(1, 900)]
     assert rendered("\n".join(items)) == items
+
+
+@pytest.mark.parametrize("width", [20, 40, 80])
+@pytest.mark.parametrize("lead", [0, 1_500, 2_980, 2_995])
+def test_a_long_table_is_drawn_as_if_it_were_laid_out_whole(width, lead):
+    rows = "".join(f"| {n} | {'wide ' * (n // 100)}日本 | a |\n" for n in range(300))
+    table = f"| No | Note | Last |\n|------:|---|---|\n{rows}"
+    source = f"- {'x' * lead}\n\n{table}\nBetween.\n\n{table}\nAfter."
+    whole = [text_of(row).rstrip() for row in lay_out(pieces.Piece(0, source), width)]
+    assert rendered(source, width) == whole
+
+    streamed = []
+    for length in range(0, len(source) + 97, 97):
+        streamed = pieces.split(source[:length], streamed)
+    assert streamed == pieces.split(source)
 
 
 def test_only_what_is_on_screen_is_laid_out():

@@ -28,8 +28,8 @@ def lay_out(piece: Piece, width: int) -> list[Line]:
         lines = wrap([("", source.rstrip())], width)
     else:
         nodes = SyntaxTreeNode(tokens).children
-        if piece.fence and nodes:
-            nodes[0].meta["is_continued"] = True
+        if nodes:
+            nodes[0].meta.update(is_continued=bool(piece.fence), stretch=piece.stretch)
         lines = _blocks(nodes, width)
     return [[], *lines] if piece.is_spaced else lines
 
@@ -71,7 +71,8 @@ def _block(node: "Node", width: int) -> list[Line]:
         case "table":
             rows = [row.children for part in node.children for row in part.children]
             alignments = [str(cell.attrs.get("style")).partition(":")[2] for cell in rows[0]]
-            return table_lines([list(map(_content, row)) for row in rows], alignments, width)
+            contents = [list(map(_content, row)) for row in rows]
+            return table_lines(contents, alignments, width, node.meta.get("stretch"))
         case "hr":
             return [[("rule", "─" * width)]]
         case _:

@@ -1,28 +1,56 @@
 """Tables that fit their width."""
 
-from itertools import zip_longest
+import re
+from functools import lru_cache
+from itertools import takewhile, zip_longest
+from typing import NamedTuple
 
-from anyy.ui.lines import WRAPPED, Line, split, styled, width_of, wrap
+from anyy.ui.lines import WRAPPED, Line, cells, split, styled, width_of, wrap
 
 NARROWEST_COLUMN = 6
 BAR = ("rule", "│")
+CELL_BORDER = re.compile(r"(?<!\\)\|")
+DASHES = re.compile(r"^:?-+:?$")
 
 
-def table_lines(rows: list[list[Line]], alignments: list[str], width: int) -> list[Line]:
+class Stretch(NamedTuple):
+    """Some rows of a long table, which are laid out apart from the others."""
+
+    widest: tuple[int, ...] = ()  # the widest cell of each column, in the whole table
+    is_first: bool = True
+    is_last: bool = True
+
+
+@lru_cache(maxsize=1_024)
+def widest_cells(source: str) -> list[int]:
+    """For the rows that it starts with. Markup counts too, which spares parsing them."""
+    lines = takewhile(lambda line: "|" in line, source.split("\n"))
+    rows = (CELL_BORDER.split(line.strip().removeprefix("|")) for line in lines)
+    columns = zip_longest(*rows, fillvalue="")
+    return [max(cells(DASHES.sub("", cell.strip())) for cell in column) for column in columns]
+
+
+def table_lines(
+    rows: list[list[Line]], alignments: list[str], width: int, stretch: Stretch | None
+) -> list[Line]:
     """The first row is the head."""
+    widest, is_first, is_last = stretch or Stretch()
     head, *body = rows
     head = [styled(cell, "strong") for cell in head]
-    wanted = [max(1, *map(width_of, column)) for column in zip(*rows, strict=True)]
+    wanted = [
+        max(1, *widest[index : index + 1], *map(width_of, column))
+        for index, column in enumerate(zip(*rows, strict=True))
+    ]
     room = width - 3 * len(wanted) - 1
     if sum(min(each, NARROWEST_COLUMN) for each in wanted) > room:
-        return _records(head, body, width)
+        return _records(head, body, width)[1 if is_first else 0 :]
     widths = _shares(wanted, room)
-    drawn = [_row(cells, widths, alignments) for cells in body]
-    between = [_rule("├┼┤", widths)] if any(len(row) > 1 for row in drawn) else []
-    lines = [_rule("╭┬╮", widths), *_row(head, widths, alignments)]
-    for index, row in enumerate(drawn):
-        lines += [*(between if index else [_rule("├┼┤", widths)]), *row]
-    return [*lines, _rule("╰┴╯", widths)]
+    lines = [_rule("╭┬╮", widths), *_row(head, widths, alignments)] if is_first else []
+    for index, row in enumerate(body):
+        if widths != wanted or (is_first and not index):  # wrapped rows would run together
+            lines.append(_rule("├┼┤", widths))
+        lines += _row(row, widths, alignments)
+    return [*lines, _rule("╰┴╯", widths)] if is_last else lines
 
 
 def _shares(wanted: list[int], room: int) -> list[int]:
@@ -34,9 +62,9 @@ def _shares(wanted: list[int], room: int) -> list[int]:
     return widths
 
 
-def _row(cells: list[Line], widths: list[int], alignments: list[str]) -> list[Line]:
+def _row(row: list[Line], widths: list[int], alignments: list[str]) -> list[Line]:
     lines = []
-    for parts in zip_longest(*map(wrap, cells, widths)):
+    for parts in zip_longest(*map(wrap, row, widths)):
         line = [BAR]
         for part, width, alignment in zip(parts, widths, alignments, strict=True):
             shown = [span for span in split(part or [], width)[0] if span != WRAPPED]
@@ -56,7 +84,7 @@ def _records(head: list[Line], body: list[list[Line]], width: int) -> list[Line]
     """Where the columns do not fit, each row becomes a list of its values."""
     lines: list[Line] = []
     for row in body or [[[] for _ in head]]:
+        lines.append([])
         for name, value in zip(head, row, strict=True):
             lines += wrap([*name, ("faint", ": "), *value], width)
-        lines.append([])
-    return lines[:-1]
+    return lines
