@@ -1,6 +1,7 @@
 """Text from users, models and tools, as a terminal should show it."""
 
 import re
+from pathlib import Path
 
 # Controls other than tab and newline, and the marks that reorder text.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -19,6 +20,11 @@ def one_line(text: str) -> str:
 def as_typed(message: str) -> str:
     """Without the instructions that `/SKILL` added to it."""
     return message.partition("\n\n<skill name=")[0] if message.startswith("/") else message
+
+
+def from_home(folder: str) -> str:
+    path, home = Path(folder), Path.home()
+    return str("~" / path.relative_to(home)) if path.is_relative_to(home) else folder
 
 
 def _picture(match: re.Match[str]) -> str:

@@ -35,7 +35,7 @@ def test_every_key_has_its_handler_and_is_documented():
 def test_model_effort_title_copy_and_help(terminal, model, session):
     model.pages["/v1/models"] = {"data": [{"id": "m"}, {"id": "other"}]}
     terminal.send("/provider").shows("Provider", "› test").type(ENTER).shows("test/other")
-    terminal.type("oth", ENTER).shows("test/other · role default")
+    terminal.type("oth", ENTER).shows("test/other · /")
     terminal.send("/effort").shows("medium").type(PAGE_DOWN, ENTER).shows("effort high")
     terminal.send("/rename Tides").shows("Tides ──")
     assert [session.get()[name] for name in ("model", "effort")] == ["test/other", "high"]
@@ -51,7 +51,7 @@ def test_model_effort_title_copy_and_help(terminal, model, session):
 
 
 def test_sessions_are_paged_searched_and_opened(anyy, launch):
-    anyy.session(title="Oldest").exchange("about walruses", "They are large.")
+    anyy.session(title="Oldest").exchange("word " * 30 + "about walruses", "They are large.")
     for number in range(60):
         anyy.session(title=f"Chat {number}")
     terminal = launch().shows("Ask anything").send("/sessions").shows("Chat 59")
@@ -65,8 +65,9 @@ def test_sessions_are_paged_searched_and_opened(anyy, launch):
 def test_background_results_are_counted_until_read(terminal, anyy, model):
     anyy.rpc("schedule.create", prompt="Check the tide", at="2020-01-01T00:00:00Z")
     model.next().reply("High at noon.")
+    terminal.shows("● Check the tide · done").until(lambda: terminal.bells == 1)
     terminal.shows("● 1 unread").send("/sessions").shows("Background").type(TAB).shows("· unread")
-    terminal.type(ENTER).shows("High at noon.").hides("unread")
+    terminal.type(ENTER).shows("High at noon.").hides("unread").hides("· done")
     eventually(lambda: not anyy.rpc("profile.subscribe")["unread"])
 
 
@@ -88,17 +89,20 @@ def test_the_tree_returns_a_message_and_keeps_its_branch(terminal, session, mode
 def test_approvals_need_a_deliberate_answer(terminal, model, session, profile):
     terminal.send("go")
     model.next().use("write", path="a.txt", content="new line\n" * 30)
-    terminal.shows("+new line", "Allow once", "Scroll to read all")
+    terminal.shows("30 +new line", "a.txt?", "Allow once", "Scroll to read all")
     terminal.type(ENTER).shows("Choose an answer first")
     terminal.send("yes please").shows("steering   yes please")
     assert session.get()["status"] == "needs_input"
-    terminal.send("n too early")
+    terminal.send("No, too early")
     call = model.next()
-    assert "too early" in call.results[0]
+    assert "too early" in call.results[0] and "No," not in call.results[0]
     assert not (profile.paths.workspace / "a.txt").exists()
 
     call.use("shell", command="echo live; until [ -e gate ]; do sleep 0.05; done")
     terminal.shows("? Run").type("a draft", DOWN, ENTER).shows("│ live", "Running").holds("a draft")
     (profile.paths.workspace / "gate").touch()
+    model.next().use("write", path="b.txt", content="b")
+    terminal.shows("b.txt?").type(ctrl("u")).send("Yes")
     model.next().reply("Done.")
+    assert (profile.paths.workspace / "b.txt").exists()
     terminal.shows("Done.")

@@ -7,8 +7,10 @@ import re
 import pytest
 import urwid
 
+from anyy.ui.arguments import describe
 from anyy.ui.lines import cells, text_of, wrap
 from anyy.ui.markdown import pieces
+from anyy.ui.markdown.code import diff_lines
 from anyy.ui.markdown.layout import lay_out
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.picker import Choice, menu_lines
@@ -190,12 +192,26 @@ def test_a_tools_colours_are_dropped_and_its_other_escapes_are_shown():
         assert [text_of(row) for row in call.draw(40, is_open)][2:] == ["  │ found", "  │ ␛[2J"]
 
 
-def test_a_folded_command_shows_its_end_and_a_folded_file_its_start():
+def test_a_folded_command_shows_its_end_a_search_its_start_and_a_file_nothing():
     def shown(name):
-        call = ToolCall(name, "{}", "done", "\n".join("abcdefghi"))
+        call = ToolCall(name, "{}", "done", "\n\n".join("abcdefghi"))
         return "".join(text_of(row)[4] for row in call.draw(40, is_open=False)[2:])
 
-    assert (shown("shell"), shown("read")) == ("…fghi", "abcd…")
+    assert [shown(name) for name in ("shell", "grep", "read")] == ["…fghi", "abcd…", "…"]
+
+
+def test_a_call_is_titled_by_its_action_and_subject():
+    assert describe('{"action": "add", "due": 1, "text": "Tea"}') == ("add Tea", {"due": "1"})
+    assert describe('{"action": "done", "task_id": 1}') == ("done  task_id: 1", {})
+    assert describe("[broken") == ("[broken", {})
+
+
+def test_a_diff_is_numbered_and_every_wrapped_row_keeps_its_sign():
+    diff = "--- a\n+++ b\n@@ -8,2 +8,3 @@\n x\n-y\n+one -two\n+z\n@@ -40 +41 @@\n @@ -1 +1 @@\n"
+    shown = [text_of(row).rstrip() for row in diff_lines(diff, 11)]
+    assert shown == [
+        *(" 8  x", " 9 -y", " 9 +one", "   +-two", "10 +z", " ⋮", "41  @@ -1", "    +1 @@")
+    ]
 
 
 def test_a_narrow_menu_keeps_the_labels_that_have_no_detail():

@@ -12,9 +12,10 @@ from acp import schema
 
 from anyy.client.wire import Event
 from anyy.conversation.views import Entry, ToolCall
+from anyy.ui.arguments import describe
+from anyy.ui.text import one_line
 
 TITLE_WIDTH = 100
-SUBJECTS = ("command", "path", "url", "query", "question", "name")
 KINDS: dict[str, Any] = {
     "read": "read",
     "skill": "read",
@@ -22,6 +23,8 @@ KINDS: dict[str, Any] = {
     "edit": "edit",
     "shell": "execute",
     "codemode": "execute",
+    "find": "search",
+    "grep": "search",
     "web_fetch": "fetch",
     "web_search": "search",
     "search_sessions": "search",
@@ -130,14 +133,12 @@ class Relay:
 
 
 def _start_of(call: ToolCall) -> schema.ToolCallStart:
-    arguments, subject = None, ""
+    arguments = None
     with suppress(orjson.JSONDecodeError):
         arguments = orjson.loads(call["arguments"])
-    if isinstance(arguments, dict):
-        subject = next((str(arguments[key]) for key in SUBJECTS if key in arguments), "")
     return schema.ToolCallStart(
         tool_call_id=call["call_id"],
-        title=" ".join(f"{call['name']} {subject}".split())[:TITLE_WIDTH],
+        title=one_line(f"{call['name']} {describe(call['arguments']).title}")[:TITLE_WIDTH],
         kind=KINDS.get(call["name"], "other"),
         status="in_progress",
         raw_input=arguments,

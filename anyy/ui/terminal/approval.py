@@ -1,5 +1,7 @@
 """The answers to an approval. None is chosen at first, so a stray key approves nothing."""
 
+import re
+
 from anyy.client import calls
 from anyy.conversation.views import Question
 from anyy.ui.lines import Line
@@ -10,6 +12,8 @@ from anyy.ui.terminal.parts import MARGINS, Asked, rows_of
 from anyy.ui.terminal.picker import Choice, menu_lines
 
 SCOPES = {"y": "once", "s": "session", "a": "always"}
+# Only a denial may be followed by more words.
+ANSWER = re.compile(r"y|yes|s|a|no?(?:[\s,.:;!]+(?P<reason>.*))?", re.I | re.DOTALL)
 
 
 class Approval:
@@ -32,19 +36,19 @@ class Approval:
         return key != "enter" or self._index is not None or self._editor.is_empty
 
     def lines(self, width: int, height: int) -> list[Line]:
-        lines = menu_lines(self._choices, self._index, width, len(self._choices))
+        lines: list[Line] = []
+        if (rows := len(rows_of(self._asked, width - MARGINS, False))) > height // 2:
+            warning = f"{self._asked.title} The request has {rows:,} rows. Scroll to read all."
+            lines += note_lines("warning", warning, width)
+        lines += menu_lines(self._choices, self._index, width, len(self._choices))
         if self._grant:
             lines += note_lines("faint", f"(s) and (a) allow {self._grant}.", width)
-        if (rows := len(rows_of(self._asked, width - MARGINS, False))) > height // 2:
-            lines += note_lines(
-                "warning", f"This request has {rows} rows. Scroll to read all.", width
-            )
         return lines
 
     @property
     def _typed(self) -> int | None:
-        words = self._editor.edit_text.lower().split()
-        letter = "n" if words[:1] == ["n"] else " ".join(words)
+        text = self._editor.edit_text.strip()
+        letter = text[0].lower() if ANSWER.fullmatch(text) else None
         return next((at for at, each in enumerate(self._choices) if each.value == letter), None)
 
     @property
@@ -66,8 +70,8 @@ class Approval:
             self._chat.say("Choose an answer first: type its letter, or use ↑ and ↓.")
             return
         scope, reason = SCOPES.get(self._choices[self._index].value), None
-        if self._typed is not None:
-            reason = self._editor.draft.text.strip()[1:].strip()
+        if self._typed is not None and (typed := ANSWER.fullmatch(self._editor.draft.text.strip())):
+            reason = typed["reason"]
             self._editor.write("")
         session_id, approve = self._chat.view.session_id, scope is not None
         call = calls.decide(

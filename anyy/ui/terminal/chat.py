@@ -39,6 +39,7 @@ class Chat:
     def __init__(self, paths: ProfilePaths, opening: Opening, listener: Listener) -> None:
         self.link = Link(paths, self._hear)
         self.unread: set[str] = set()
+        self.arrival: Session | None = None  # the latest to become unread; shown until a send
         self.note = ("", "")  # its style and text; shown until the next key
         self.in_order = asyncio.Lock()  # keeps sending, clearing and switching in the order typed
         self.changed = listener.changed
@@ -55,7 +56,7 @@ class Chat:
         self.view = View.of(await self.link.send(calls.subscribe(self._opening.session_id)))
 
     def start(self) -> None:
-        self._notice(self.view.session)
+        self._attend()
         self.spawn(self._watch_profile())
         self.spawn(self.link.keep_up(self.changed, lambda: self.spawn(self._resume())))
 
@@ -120,7 +121,7 @@ class Chat:
             old = self.view
             self.view = View.of(await self.link.send(calls.subscribe(session_id or old.session_id)))
             self._listener.opened(self.view)
-            self._notice(self.view.session)
+            self._attend()
             if old.session_id != self.view.session_id:
                 await self.link.send(calls.unsubscribe(old.session_id))
                 await self._discard_if_unused(old)
@@ -154,36 +155,39 @@ class Chat:
 
     def _hear(self, event: Event) -> None:
         is_ours = event["session_id"] == self.view.session_id
-        if event["method"] == "profile.event":
-            if event["type"] == "deleted":
-                self.unread.discard(event["session_id"])
-            elif is_ours or not self._notice(event["session"]):
-                return
-        elif not is_ours:
-            return
-        elif event["type"] == "moved":
-            self.view.has_moved = True
-            self.spawn(self._subscribe())
-        elif event["type"] == "deleted":
-            self.spawn(self._replace_deleted())
-        else:
-            self.view.apply(event)
-            if event["type"] == "state":
-                self._notice(event["session"])
+        if event["method"] == "profile.event" and not is_ours:
+            self._hear_of_another(event)
+        elif event["method"] == "session.event" and is_ours:
+            self._hear_of_ours(event)
+
+    def _hear_of_ours(self, event: Event) -> None:
+        self.view.apply(event)
+        match event["type"]:
+            case "state":
+                self._attend()
+            case "moved":
+                self.spawn(self._subscribe())
+            case "deleted":
+                self.spawn(self._replace_deleted())
         self.changed()
 
-    def _notice(self, session: Session) -> bool:
-        """Ring for a new question and keep the unread marks. Returns whether those changed."""
-        session_id, question = session["session_id"], session["question"]
-        is_ours, before = session_id == self.view.session_id, len(self.unread)
-        is_for_us = is_ours or session["unread"]
-        if question and is_for_us and question["question_id"] not in self._announced:
+    def _attend(self) -> None:
+        """Ring for a new question in the session on screen, and mark that session read."""
+        session, question = self.view.session, self.view.question
+        if question and question["question_id"] not in self._announced:
             self._announced.add(question["question_id"])
             self._listener.ring()
-        if session["unread"] and not is_ours:
-            self.unread.add(session_id)
-        else:
-            self.unread.discard(session_id)
-        if session["unread"] and is_ours:
-            self.spawn(self.link.call("session.read", session_id=session_id))
-        return len(self.unread) != before
+        self.unread.discard(session["session_id"])
+        if session["unread"]:
+            self.spawn(self.link.call("session.read", session_id=session["session_id"]))
+
+    def _hear_of_another(self, event: Event) -> None:
+        session_id = event["session_id"]
+        is_unread = event["type"] == "state" and event["session"]["unread"]
+        if is_unread == (session_id in self.unread):
+            return  # so that busy sessions elsewhere draw nothing here
+        self.unread ^= {session_id}
+        if is_unread:
+            self.arrival = event["session"]
+            self._listener.ring()
+        self.changed()

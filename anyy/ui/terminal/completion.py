@@ -58,7 +58,12 @@ class Completion:
             self.dismiss()
 
     def lines(self, width: int) -> list[Line]:
-        return menu_lines(self._choices, self._index, width, ROWS) if self.is_open else []
+        if not self.is_open:
+            return []
+        lines = menu_lines(self._choices, self._index, width, ROWS)
+        if len(self._choices) > ROWS:
+            lines.append([("faint", f"  {self._index + 1}/{len(self._choices)}")])
+        return lines
 
     # Keys
 

@@ -10,7 +10,7 @@ from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.editor import Draft
 from anyy.ui.terminal.keys import key_for
 from anyy.ui.terminal.view import View
-from anyy.ui.text import as_typed, one_line
+from anyy.ui.text import as_typed, from_home, one_line
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 FRAME_S = 0.1
@@ -22,6 +22,15 @@ DOT = ("rule", " · ")
 def note_lines(style: str, text: str, width: int) -> list[Line]:
     mark = {"bad": "✗ ", "warning": "! "}.get(style, "  ")
     return indent(wrap([(style, text)], width - 3)[:NOTE_ROWS], (style, mark)) if text else []
+
+
+def arrival_lines(chat: Chat, width: int) -> list[Line]:
+    session = chat.arrival
+    if not session or session["session_id"] not in chat.unread:
+        return []
+    outcome = "needs an answer" if session["question"] else "failed" if session["error"] else "done"
+    title = clip([("warning", f"● {session['title']}")], max(width - 32, width // 2))
+    return [clip([*title, DOT, ("faint", outcome), DOT, ("faint", "/sessions")], width)]
 
 
 def queue_lines(view: View, overdue: Sequence[Draft], width: int) -> list[Line]:
@@ -85,7 +94,9 @@ def status_line(chat: Chat, width: int) -> Line:
     left = [("", session["model"])]
     if session["effort"]:
         left.append(("faint", f"effort {session['effort']}"))
-    left.append(("faint", f"role {session['role']}"))
+    if session["role"] != "default":
+        left.append(("faint", f"role {session['role']}"))
+    left.append(("faint", from_home(session["cwd"])))
 
     right = []
     if retry := session["retry"]:

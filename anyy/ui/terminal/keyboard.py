@@ -99,6 +99,7 @@ class Keyboard:
             self._sender.go_on()
         else:
             self._app.seen_notices.update(self._app.notices)
+            self._chat.arrival = None
             self._sender.send(queue, (typed[1], typed[2] or "") if typed else None)
 
     def follow_up(self) -> None:

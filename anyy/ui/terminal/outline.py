@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 
 from anyy.conversation import views
+from anyy.ui.arguments import describe
 from anyy.ui.markdown import pieces
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.parts import Part, Remark
-from anyy.ui.terminal.tool_calls import Stage, ToolCall, parsed
+from anyy.ui.terminal.tool_calls import Stage, ToolCall
 from anyy.ui.terminal.view import View
+from anyy.ui.text import from_home
 
 ENDINGS = {"aborted": "Stopped", "cut": "Cut off at the model's output limit"}
 
@@ -23,7 +24,7 @@ class Outline:
 
     def parts_of(self, view: View, number: int) -> list[Part]:
         if number < view.first_number:
-            return [] if view.older_cursor else [parts.Welcome(_short(view.session["cwd"]))]
+            return [] if view.older_cursor else [parts.Welcome(from_home(view.session["cwd"]))]
         if number == view.end_number:
             return self._under_way(view)
         entry = view.entry(number)
@@ -78,10 +79,7 @@ def _reply(view: View, number: int) -> list[Part]:
 def _exchange(call: ToolCall) -> list[Part]:
     """Until it is answered, a question is shown with what is under way."""
     if call.stage == "done":
-        return [
-            parts.Query(parsed(call.arguments).get("question", "")),
-            parts.Message(call.output, ()),
-        ]
+        return [parts.Query(describe(call.arguments).title), parts.Message(call.output, ())]
     return [call] if call.stage == "failed" else []
 
 
@@ -99,8 +97,3 @@ def _call(view: View, number: int, call: views.ToolCall) -> ToolCall:
     if view.is_working and outermost in view.session["running_calls"]:
         return ToolCall(name, arguments, "running", view.output.get(call_id, ""))
     return ToolCall(name, arguments, "waiting")
-
-
-def _short(folder: str) -> str:
-    path, home = Path(folder), Path.home()
-    return str("~" / path.relative_to(home)) if path.is_relative_to(home) else folder

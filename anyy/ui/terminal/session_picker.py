@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from anyy.client import calls
 from anyy.conversation.views import Session
@@ -12,6 +13,7 @@ from anyy.ui.text import one_line
 
 TABS = {"chat": "Chats", "background": "Background"}
 STATUSES = {"idle": "", "needs_input": "needs an answer"}
+CONTEXT_CHARACTERS = 12
 UNITS = (("y", 365 * 86_400), ("d", 86_400), ("h", 3_600), ("m", 60))
 
 
@@ -76,7 +78,7 @@ class SessionPicker(Picker):
         if (kind, query) == (self._kind, self.query):
             best = {hit["session_id"]: hit for hit in reversed(found["hits"])}
             self._hits = [
-                Choice(hit["session_id"], f"  {hit['title']}", one_line(hit["snippet"]))
+                Choice(hit["session_id"], f"  {hit['title']}", _near(query, hit["snippet"]))
                 for hit in found["hits"]
                 if best[hit["session_id"]] is hit
             ]
@@ -84,6 +86,7 @@ class SessionPicker(Picker):
     def _choice(self, session: Session) -> Choice:
         facts = [
             _age(session["active_at"]),
+            "" if session["cwd"] == self._chat.view.session["cwd"] else Path(session["cwd"]).name,
             STATUSES.get(session["status"], "working"),
             "unread" if session["unread"] else "",
             "this one" if session["session_id"] == self._chat.view.session_id else "",
@@ -95,6 +98,12 @@ class SessionPicker(Picker):
             " · ".join(filter(None, facts)),
             "warning" if is_marked else "",
         )
+
+
+def _near(query: str, snippet: str) -> str:
+    """From just before the match, since the end of a row may be cut."""
+    start = snippet.lower().find(query.lower().split()[0]) - CONTEXT_CHARACTERS
+    return one_line(f"…{snippet[start:]}" if start > 0 else snippet)
 
 
 def _age(moment: float) -> str:

@@ -4,16 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-import orjson
-
+from anyy.ui.arguments import describe
 from anyy.ui.lines import MARGIN, Line, clip, indent, wrap
 from anyy.ui.markdown.code import diff_lines
 from anyy.ui.terminal.parts import GUTTER, Part, folded_note, marked
 
 OUTPUT_ROWS = 4
 DIFF_ROWS = 20
+QUIET_TOOLS = ("read", "skill")  # the first lines of a file say little
 COLOURS = re.compile(r"\x1b\[[\d;]*[mK]")  # grep ends each colour with a K
-SUBJECTS = ("command", "query", "pattern", "url", "path", "question", "prompt", "code")
 
 Stage = Literal["waiting", "running", "done", "failed"]
 MARKS = {
@@ -40,16 +39,11 @@ class ToolCall(Part):
         return self._rows(width, is_open)
 
     def _rows(self, width: int, is_open: bool) -> list[Line]:
-        arguments = parsed(self.arguments)
-        subject = next((name for name in SUBJECTS if name in arguments), None)
-        if subject:
-            title = arguments.pop(subject)
-        else:
-            title, arguments = "  ".join(map(": ".join, arguments.items())), {}
-        heading = [("strong", self.name), ("", f" {title or self.arguments.strip('{}')}")]
+        title, details = describe(self.arguments)
+        heading = [("strong", self.name), ("", f" {title}")]
         lines = wrap(heading, width) if is_open else [clip(heading, width)]
         if is_open and not self.diff:
-            for name, value in arguments.items():
+            for name, value in details.items():
                 lines += wrap([("faint", f"{name}: "), ("", value)], width)
         bar = (f"rule {MARGIN}", "│ ")
         return marked(*MARKS[self.stage], lines + indent(self._body(width - 2, is_open), bar, bar))
@@ -72,23 +66,16 @@ class ToolCall(Part):
             return wrap([(style, output)], width)
         # A progress bar redraws its line after a carriage return.
         source = [each.rstrip().rpartition("\r")[2] for each in output.split("\n")]
+        count, source = len(source), list(filter(None, source))
         if self.stage == "running":
             return clipped(source[-OUTPUT_ROWS:])
         if len(source) == 1:  # often an error, which is worth reading to its end
             return wrap(clip([(style, source[0])], width * OUTPUT_ROWS), width)
         if len(source) <= OUTPUT_ROWS + 1:
             return clipped(source)
-        note = folded_note(f"{len(source) - OUTPUT_ROWS:,} more lines", width)
+        if self.name in QUIET_TOOLS and self.stage == "done":
+            return [folded_note(f"{count:,} lines", width)]
+        note = folded_note(f"{count - OUTPUT_ROWS:,} more lines", width)
         if self.name == "shell":  # a command gives its verdict last
             return [note, *clipped(source[-OUTPUT_ROWS:])]
         return [*clipped(source[:OUTPUT_ROWS]), note]
-
-
-def parsed(arguments: str) -> dict[str, str]:
-    try:
-        return {
-            name: value if isinstance(value, str) else orjson.dumps(value).decode()
-            for name, value in orjson.loads(arguments).items()
-        }
-    except (ValueError, TypeError, AttributeError):  # a model may write anything
-        return {}

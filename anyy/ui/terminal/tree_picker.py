@@ -8,7 +8,7 @@ from anyy.conversation.views import Entry
 from anyy.ui.lines import Line
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.picker import PAGE_ROWS, Choice, Picker
-from anyy.ui.text import one_line
+from anyy.ui.text import as_typed, one_line
 
 PAGE_ENTRIES = 200
 SPEAKERS = {"user": "you", "assistant": "anyy", "summary": "summary", "model": "model"}
@@ -71,7 +71,8 @@ def _choices(entries: list[Entry], head_id: str | None) -> Iterator[Choice]:
         is_talk = entry["kind"] in ("user", "assistant", "summary") and "calls" not in entry
         if is_talk or lead != trail or len(below) != 1 or entry_id == head_id:
             speaker = SPEAKERS.get(entry["kind"]) or entry.get("tool", entry["kind"])
-            said = entry["text"][:300] or " ".join(call["name"] for call in entry.get("calls", ()))
+            called = " ".join(call["name"] for call in entry.get("calls", ()))
+            said = as_typed(entry["text"][:300]) or called
             facts = [entry["label"], "you are here" if entry_id == head_id else ""]
             style = "faint" if entry_id not in branch else "accent" if speaker == "you" else ""
             label = f"{lead}{speaker}: {one_line(said)}"

@@ -98,7 +98,11 @@ class View:
                 self.entries.append(event["entry"])
                 if event["entry"]["kind"] == "assistant":
                     self.partial = self.thinking = ""
+            case "moved":
+                self.has_moved = True
             case "state":
+                if not self.is_working:  # the time that an answer took is not the model's
+                    self.busy_since = time.monotonic()
                 if event["session"]["execution_id"] != self.session["execution_id"]:
                     self.busy_since, self.progress = time.monotonic(), ""
                     self.output.clear()

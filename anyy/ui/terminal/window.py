@@ -74,6 +74,7 @@ class Window(urwid.Widget):
         above: list[Line] = [[], *(app.approval.lines(width, height) if app.approval else ())]
         for notice in app.notices:
             above += dock.note_lines("warning", notice, width)
+        above += dock.arrival_lines(chat, width)
         if retry := chat.view.session["retry"]:
             above += dock.note_lines("warning", retry["cause"], width)
         above += dock.note_lines("accent", chat.view.progress, width)
