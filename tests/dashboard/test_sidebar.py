@@ -38,6 +38,22 @@ def test_a_new_session_has_its_role_and_its_own_address(anyy, new_browser, model
     expect(tab.text("Session unavailable")).to_be_visible()
 
 
+def test_a_new_session_works_in_the_chosen_folder(anyy, new_browser, model, tmp_path):
+    folder = tmp_path / "garden"
+    tab = new_browser().open()
+    tab.page.get_by_label("Folder").fill(str(folder))
+    tab.send("What grows here?")
+    expect(tab.toast).to_contain_text("garden")
+
+    folder.mkdir()
+    (folder / "beans.txt").touch()
+    tab.box.press("Enter")
+    model.next().use("read", path=".")
+    assert "beans.txt" in model.next().results[0]
+    expect(tab.page.get_by_title("Works in")).to_have_text("garden")
+    assert not tab.toast.is_visible()
+
+
 def test_the_list_comes_in_pages_and_follows_activity(anyy, new_browser):
     sessions = [anyy.session(title=f"chat {number}") for number in range(55)]
     tab = new_browser().open()
@@ -83,6 +99,21 @@ def test_a_search_leads_to_the_message(new_browser, session, model):
     tab.page.get_by_role("link", name=re.compile("lighthouse")).click()
     expect(tab.log.locator(".sought")).to_contain_text("In the lighthouse.")
     expect(tab.log.locator(".sought")).to_be_in_viewport()
+
+
+def test_the_keyboard_alone_finds_what_a_tool_said(anyy, tab, session, model):
+    (anyy.paths.workspace / "note.txt").write_text("The key is in the lighthouse.")
+    session.submit("where?")
+    model.next().use("read", path="note.txt")
+    model.next().reply("Found it.")
+    for query in ("nowhere", "lighthouse"):
+        tab.page.keyboard.press("Control+k")
+        tab.page.keyboard.type(query)
+    expect(tab.page.get_by_role("link", name="lighthouse")).to_be_visible()
+    tab.page.keyboard.press("ArrowDown")
+    expect(tab.page.get_by_role("link", name="lighthouse")).to_be_focused()
+    tab.page.keyboard.press("Enter")
+    expect(tab.log.locator(".sought .output")).to_contain_text("in the lighthouse")
 
 
 def test_background_results_and_questions_are_unread_until_opened(anyy, tab, model):

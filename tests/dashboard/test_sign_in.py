@@ -114,6 +114,7 @@ def test_a_browser_stays_signed_in_across_restarts_until_it_is_revoked(anyy, ses
     expect(revoked.text(SIGNED_OUT)).to_be_visible()
     session.exchange("still here?", "yes")
     expect(kept.replies).to_have_text(["yes"])
+    kept.page.once("dialog", lambda dialog: dialog.accept())
     kept.button("Sign out").click()
     expect(kept.text(SIGNED_OUT)).to_be_visible()
     assert anyy.rpc("dashboard.browsers")["browsers"] == []

@@ -36,7 +36,8 @@ def test_a_change_is_shown_as_a_diff_and_can_be_denied(anyy, tab, session, model
     expect(approval.locator(".removed")).to_have_text("-milk")
     expect(approval.locator(".added")).to_have_text("+‹U+202e›tea")
     tab.page.get_by_label("Reason for denying").fill("Oat milk instead")
-    tab.button("Deny").click()
+    tab.page.keyboard.press("Enter")
+    expect(tab.log.locator(".cause")).to_contain_text("Oat milk instead")
 
     call = model.next()
     assert "Oat milk instead" in call.results[0]
@@ -44,6 +45,7 @@ def test_a_change_is_shown_as_a_diff_and_can_be_denied(anyy, tab, session, model
     expect(approval.locator(".added")).to_have_text("+oat milk")
     tab.button("Approve").click()
     expect(tab.log.locator(".removed")).to_have_text(["-milk"])
+    expect(tab.log.locator(".added mark")).to_have_text("oat ")
     assert file.read_text() == "eggs\noat milk\n"
 
 
@@ -54,6 +56,19 @@ def test_an_approval_can_last_for_the_session(tab, session, model):
     model.next().use("shell", command="git status")
     model.next().reply("done")
     expect(tab.replies).to_have_text(["done"])
+
+
+def test_the_place_of_approve_never_holds_a_lasting_grant(tab, session, model):
+    session.submit("run")
+    model.next().use("shell", command="true && true")
+    without_grant = tab.button("Approve").bounding_box()
+    expect(tab.page).to_have_title(re.compile(r"^\(1\)"))
+    tab.button("Deny").click()
+    model.next().use("shell", command="git status")
+    expect(tab.button("Always")).to_be_visible()
+    assert tab.button("Approve").bounding_box() == without_grant
+    tab.box.press("Shift+Tab")
+    expect(tab.button("Approve")).to_be_focused()
 
 
 def test_a_command_that_scrolls_out_of_sight_says_how_long_it_is(tab, session, model):
@@ -191,4 +206,15 @@ def test_emptying_the_message_box_does_not_stop_the_following(tab, session):
     tab.box.press("Backspace")
     tab.page.evaluate("new Promise((due) => requestAnimationFrame(() => setTimeout(due)))")
     session.exchange("two", "line\n\n" * 60 + "the end")
+    expect(tab.log.get_by_text("the end")).to_be_in_viewport()
+
+
+def test_keys_reach_the_message_box_and_page_the_transcript_from_it(tab, session):
+    session.exchange("one", "line\n\n" * 30 + "the end")
+    tab.button("Copy reply").click()
+    tab.page.keyboard.type("and then")
+    expect(tab.box).to_have_value("and then")
+    tab.box.press("PageUp")
+    expect(tab.log.get_by_text("the end")).not_to_be_in_viewport()
+    tab.box.press("PageDown")
     expect(tab.log.get_by_text("the end")).to_be_in_viewport()

@@ -3,6 +3,7 @@
 import { Conversation } from "./conversation.js";
 import { on } from "./gateway.js";
 import { change, redrawNow } from "./redraw.js";
+import { dismissToast } from "./toast.js";
 
 /** `name` is new, session or usage. `visit` counts the moves. `tab` is a session kind. */
 export const page = { name: "new", conversation: null, visit: 0, tab: "chat", hasDrawer: false };
@@ -32,6 +33,7 @@ export function followLinks() {
 }
 
 function arrive() {
+  dismissToast();
   const [, section, sessionId] = location.pathname.split("/");
   if (page.conversation?.id !== sessionId) {
     page.conversation?.close();

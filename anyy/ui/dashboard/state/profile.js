@@ -6,10 +6,11 @@ import { go, sessionPath } from "./page.js";
 import { change } from "./redraw.js";
 import { complain, complainUnlessOffline } from "./toast.js";
 
-export const profile = { name: "", model: "", problems: [], notices: [], roles: [] };
+// A null takes the profile's default.
+const DEFAULTS = { role: "default", model: null, effort: null, cwd: null };
 
-/** A null takes the profile's default. */
-export const choice = { role: "default", model: null, effort: null };
+export const profile = { name: "", model: "", problems: [], notices: [], roles: [] };
+export const choice = { ...DEFAULTS };
 
 let isCreating = false;
 
@@ -30,10 +31,13 @@ export async function startSession() {
   isCreating = true;
   const message = opening.message;
   try {
-    const { session_id } = await call("session.create", choice);
+    const { session_id } = await call("session.create", {
+      ...choice,
+      cwd: choice.cwd?.trim() || null,
+    });
     draftOf(session_id).post(message);
     opening.clear();
-    Object.assign(choice, { role: "default", model: null, effort: null });
+    Object.assign(choice, DEFAULTS);
     go(sessionPath(session_id));
   } catch (error) {
     complain(error);

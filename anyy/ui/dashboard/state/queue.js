@@ -12,7 +12,7 @@ export function findWaiting({ queue }, submissionId) {
 
 export function beginEdit(draft, { submission_id, revision, text, attachments }) {
   const edit = { submission_id, revision, text: asTyped(text), files: attachments };
-  return draft.write(draft, { edit });
+  draft.write(draft, { edit });
 }
 
 export function endEdit(draft) {

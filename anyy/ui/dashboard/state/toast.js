@@ -9,8 +9,12 @@ let timer;
 
 export function tell(text) {
   clearTimeout(timer);
-  timer = setTimeout(change, SHOWN_MS, toast, { text: "" });
+  timer = setTimeout(dismissToast, SHOWN_MS);
   change(toast, { text });
+}
+
+export function dismissToast() {
+  change(toast, { text: "" });
 }
 
 export function complain(error) {

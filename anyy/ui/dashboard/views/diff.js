@@ -4,11 +4,18 @@ import { exact } from "./format.js";
 import { html } from "./lit.js";
 
 const KINDS = { "+": "added", "-": "removed", "@": "hunk" };
+const FILE_NAMES = /^--- .*\n\+\+\+ .*\n/; // whatever shows a diff has named its file
 
 export function diff(text) {
-  return html`<pre class="diff" tabindex="0"><code>${runsOf(exact(text)).map(
-    ({ kind, lines }) => html`<span class=${kind}>${lines.join("\n")} </span>`,
-  )}</code></pre>`;
+  const runs = runsOf(exact(text));
+  function block(run, index) {
+    const counterpart = runs[run.kind === "added" ? index - 1 : index + 1];
+    const shown = swapOneLine(run, counterpart)
+      ? withChangeMarked(run.lines[0], counterpart.lines[0])
+      : run.lines.join("\n");
+    return html`<span class=${run.kind}>${shown} </span>`;
+  }
+  return html`<pre class="diff" tabindex="0"><code>${runs.map(block)}</code></pre>`;
 }
 
 export function diffSize(text) {
@@ -22,11 +29,29 @@ export function diffSize(text) {
 
 function runsOf(text) {
   const runs = [];
-  for (const [number, line] of text.replace(/\n$/, "").split("\n").entries()) {
-    const namesFile = number < 2 && /^(---|\+\+\+) /.test(line);
-    const kind = namesFile ? "file-name" : (KINDS[line[0]] ?? "same");
+  for (const line of text.replace(FILE_NAMES, "").replace(/\n$/, "").split("\n")) {
+    const kind = KINDS[line[0]] ?? "same";
     if (runs.at(-1)?.kind === kind) runs.at(-1).lines.push(line);
     else runs.push({ kind, lines: [line] });
   }
   return runs;
+}
+
+function swapOneLine(...pair) {
+  const has = (kind) => pair.some((run) => run?.kind === kind && run.lines.length === 1);
+  return has("removed") && has("added");
+}
+
+// In prose a line is a whole paragraph, in which a changed word is hard to find.
+function withChangeMarked(line, otherLine) {
+  const [own, other] = [line, otherLine].map((each) => each.slice(1).split(/\b/));
+  const start = sharedLength(own, other);
+  const end = own.length - sharedLength(own.slice(start).reverse(), other.slice(start).reverse());
+  const part = (from, to) => own.slice(from, to).join("");
+  return html`${line[0]}${part(0, start)}<mark>${part(start, end)}</mark>${part(end)}`;
+}
+
+function sharedLength(one, other) {
+  const index = one.findIndex((word, at) => word !== other[at]);
+  return index < 0 ? one.length : index;
 }

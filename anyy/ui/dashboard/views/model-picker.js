@@ -4,7 +4,7 @@ import { call } from "../state/gateway.js";
 import { change } from "../state/redraw.js";
 import { count } from "./format.js";
 import { icon, iconButton, spinner } from "./icons.js";
-import { onKeys } from "./keys.js";
+import { moveByArrow, onKeys } from "./keys.js";
 import { html, live, nothing } from "./lit.js";
 import { notice } from "./notice.js";
 
@@ -34,7 +34,7 @@ export function modelPicker() {
   return html`<dialog
     id="model-picker"
     aria-label="Model and effort"
-    @keydown=${moveByArrow}
+    @keydown=${moveByArrow("header input, .models button")}
     @click=${({ target }) => target === dialog() && target.close()}
   >
     ${picker.current?.() ? contents(picker.current()) : nothing}
@@ -140,12 +140,4 @@ function unready() {
       )}
     </dl>
   </details>`;
-}
-
-function moveByArrow(event) {
-  const stops = [...dialog().querySelectorAll("header input, .models button")];
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (!step || !stops.includes(event.target)) return;
-  event.preventDefault();
-  stops[stops.indexOf(event.target) + step]?.focus();
 }

@@ -59,38 +59,39 @@ function clarification(asked, { typed, write, send }) {
 
 function approval({ title, detail, format, grant }, { typed, write, send }) {
   const approve = (scope) => onSingleClick(() => send({ approve: true, scope }));
+  const deny = () => send({ approve: false, reason: typed() });
   const shown = () =>
     format === "diff"
       ? diff(detail)
       : html`<pre class="output" tabindex="0">${exact(detail)}</pre>`;
+  // Approve comes last, so that the pointer and Shift+Tab find it, and never a lasting grant.
   return html`<section class="question" aria-label="Approval">
     <header>
       ${icon("shield")}
       <h2>${withCommands(exact(title))}</h2>
       ${extent(detail)}
     </header>
-    ${detail ? guard([detail], shown) : nothing}
+    ${detail ? guard([detail], shown) : nothing} ${grant ? grantOffer(grant, approve) : nothing}
     <div class="choices">
       <input
         aria-label="Reason for denying"
         placeholder="Reason, if you deny"
         .value=${live(typed())}
         @input=${write}
-        @keydown=${onKeys({ escapeText: focusComposer })}
+        @keydown=${onKeys({ enter: () => typed().trim() && deny(), escapeText: focusComposer })}
       />
-      <button @click=${onSingleClick(() => send({ approve: false, reason: typed() }))}>Deny</button>
+      <button @click=${onSingleClick(deny)}>Deny</button>
       <button class="primary" @click=${approve("once")}>Approve</button>
     </div>
-    ${
-      grant
-        ? html`<footer>
-            <span>Or allow ${withCommands(exact(grant))}</span>
-            <button class="quiet" @click=${approve("session")}>For this session</button>
-            <button class="quiet" @click=${approve("always")}>Always</button>
-          </footer>`
-        : nothing
-    }
   </section>`;
+}
+
+function grantOffer(grant, approve) {
+  return html`<div class="grant">
+    <span>Allow ${withCommands(exact(grant))}</span>
+    <button class="quiet" @click=${approve("always")}>Always</button>
+    <button class="quiet" @click=${approve("session")}>For this session</button>
+  </div>`;
 }
 
 // Scroll bars may be hidden, and blank lines could push the rest of a command out of sight.

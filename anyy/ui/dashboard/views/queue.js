@@ -78,7 +78,10 @@ function preview(text, files) {
 }
 
 function editAndDelete(conversation, draft, input) {
-  const edit = () => beginEdit(draft, input).then(() => focusOn("#edit"));
+  function edit() {
+    beginEdit(draft, input);
+    focusOn("#edit");
+  }
   const remove = () =>
     conversation.act("queue.cancel", { submission_id: idOf(input) }).then(focusComposer);
   return html`<button

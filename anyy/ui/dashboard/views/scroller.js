@@ -3,6 +3,7 @@
 
 const NEAR_TOP_PX = 600;
 const NEAR_END_PX = 40;
+const PAGE_SHARE = 0.85;
 
 class Scroller extends HTMLElement {
   #resizes = new ResizeObserver(() => this.#resized());
@@ -40,6 +41,10 @@ class Scroller extends HTMLElement {
     this.#unfolded = null;
     this.#follow(true);
     this.#resized();
+  }
+
+  turnPage(step) {
+    this.scrollBy(0, step * PAGE_SHARE * this.clientHeight);
   }
 
   get #fromEnd() {

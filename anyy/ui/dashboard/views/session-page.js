@@ -75,16 +75,18 @@ function heading(conversation) {
     ${session.role === "default" ? nothing : html`<span class="tag" title="Role">${session.role}</span>`}
     ${session.parent_id ? html`<a class="tag" href=${sessionPath(session.parent_id)}>Parent session</a>` : nothing}
     <div class="meters">
+      <span class="folder wide" title="Works in ${session.cwd}">
+        ${icon("folder")}${session.cwd.split("/").findLast(Boolean)}
+      </span>
       ${contextMeter(session)}
       ${session.cost ? html`<span title="Cost of this session">${dollars(session.cost)}</span>` : nothing}
     </div>`;
 }
 
 function titleButton(conversation) {
-  async function rename() {
-    await change(title, { renaming: conversation });
+  function rename() {
+    change(title, { renaming: conversation });
     focusOn("#title");
-    document.querySelector("#title").select();
   }
   return html`<button class="quiet" title="Rename" @click=${rename}>
     <span dir="auto">${titleOf(conversation.session)}</span>

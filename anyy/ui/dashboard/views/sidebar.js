@@ -11,7 +11,7 @@ import { complainUnlessOffline } from "../state/toast.js";
 import { focusComposer, focusOn } from "./focus.js";
 import { period, titleOf } from "./format.js";
 import { LOGO, icon, iconButton, spinner } from "./icons.js";
-import { onKeys } from "./keys.js";
+import { moveByArrow, onKeys } from "./keys.js";
 import { guard, html, live, nothing, repeat } from "./lit.js";
 import { searchResults } from "./search-results.js";
 
@@ -21,7 +21,11 @@ const TABS = {
 };
 
 export function sidebar() {
-  return html`<nav class="sidebar" aria-label="Sessions">
+  return html`<nav
+    class="sidebar"
+    aria-label="Sessions"
+    @keydown=${moveByArrow("#search, .list a")}
+  >
     <div class="brand">
       <img src=${LOGO} alt="" />anyy
       ${["", "default"].includes(profile.name) ? nothing : html`<span class="tag">${profile.name}</span>`}
@@ -64,9 +68,9 @@ function searchBox() {
 }
 
 function tabs() {
-  async function switchByArrow({ key }) {
+  function switchByArrow({ key }) {
     if (key !== "ArrowLeft" && key !== "ArrowRight") return;
-    await change(page, { tab: page.tab === "chat" ? "background" : "chat" });
+    change(page, { tab: page.tab === "chat" ? "background" : "chat" });
     focusOn(`#tab-${page.tab}`);
   }
   const badge = html`<span class="badge" aria-label="${unread.size} unread">${unread.size}</span>`;
@@ -133,5 +137,6 @@ function marks({ status, error, unread }) {
 
 // The gateway answers by ending the connection.
 function signOut() {
+  if (!confirm("Sign this browser out? To return, you need a link from your terminal.")) return;
   call("dashboard.revoke", { browser_id: gateway.browserId }).catch(complainUnlessOffline);
 }

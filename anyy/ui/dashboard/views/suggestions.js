@@ -2,11 +2,11 @@
 
 import { change, redrawNow } from "../state/redraw.js";
 import { readShelf, shelf } from "../state/skills.js";
+import { ARROW_STEPS } from "./keys.js";
 import { html, nothing } from "./lit.js";
 import { withCommands } from "./notice.js";
 
 const STARTED_NAME = /^\/[\w-]*$/;
-const STEPS = { ArrowUp: -1, ArrowDown: 1 };
 
 /** It belongs to the text that was `typed`, so any other text in the box closes it. */
 const menu = { typed: null, index: 0 };
@@ -47,8 +47,8 @@ export function offerKey(draft, { key, shiftKey }) {
     change(menu, { typed: null });
   } else if (!chosen || shiftKey) {
     return false;
-  } else if (key in STEPS) {
-    menu.index = (menu.index + STEPS[key] + skills.length) % skills.length;
+  } else if (key in ARROW_STEPS) {
+    menu.index = (menu.index + ARROW_STEPS[key] + skills.length) % skills.length;
     redrawNow();
     document.querySelector(".suggestions .chosen").scrollIntoView({ block: "nearest" });
   } else if (key === "Tab" || (key === "Enter" && menu.typed !== `/${chosen.name}`)) {

@@ -6,28 +6,34 @@ import { fold } from "./fold.js";
 import { withoutColours } from "./format.js";
 import { icon, spinner } from "./icons.js";
 import { html, nothing } from "./lit.js";
+import { withCommands } from "./notice.js";
 
-const ICONS = {
-  ask_user: "question",
-  codemode: "terminal",
-  edit: "edit",
-  read: "file",
-  schedule: "clock",
-  search_sessions: "search",
-  shell: "terminal",
-  web_fetch: "globe",
-  web_search: "search",
-  write: "edit",
-};
+const ICONS = new Map(
+  Object.entries({
+    ask_user: "question",
+    codemode: "terminal",
+    delegate: "steer",
+    edit: "edit",
+    find: "search",
+    grep: "search",
+    read: "file",
+    schedule: "clock",
+    search_sessions: "search",
+    shell: "terminal",
+    tasks: "check",
+    web_fetch: "globe",
+    web_search: "search",
+    write: "edit",
+  }),
+);
 const TELLING_ARGUMENTS = ["command", "pattern", "path", "url", "query"];
 const GIST_CHARACTERS = 200;
+const BRIEF_ERROR = /^.{1,400}\n?$/;
 
-export function toolCall({ key, call, result }, { session, output, folds }) {
+export function toolCall({ key, call, result }, { session, output, folds, sought }) {
   const given = argumentsOf(call);
   if (call.name === "ask_user" && !result?.is_error) return exchange(given, result);
-  const isRunning = !result && session.running_calls.includes(call.call_id);
-  const liveOutput = !result && output.get(call.call_id);
-  const heading = html`${isRunning ? spinner() : icon(Object.hasOwn(ICONS, call.name) ? ICONS[call.name] : "tool")}
+  const heading = html`${stateIcon(call, result, session)}
     <span class="name">${call.name}</span>
     <span class="gist">${gist(given)}</span>
     ${result?.diff ? diffSize(result.diff) : nothing}
@@ -36,10 +42,26 @@ export function toolCall({ key, call, result }, { session, output, folds }) {
     result?.diff
       ? diff(result.diff)
       : html`${argumentList(given)}
-        ${result?.text ? html`<pre class="output" tabindex="0">${withoutColours(result.text)}</pre>` : nothing}
-        ${attachmentList(result?.attachments)}`;
-  return html`${fold(folds, key, heading, body, Boolean(result?.diff))}
-  ${liveOutput ? html`<div class="live-output"><pre>${withoutColours(liveOutput)}</pre></div>` : nothing}`;
+        ${result?.text ? html`<pre class="output" tabindex="0">${withoutColours(result.text)}</pre>` : nothing}`;
+  const startsOpen = Boolean(result && (result.diff || result.entry_id === sought));
+  return html`${fold(folds, key, heading, body, startsOpen)}
+  ${result ? outcome(result) : liveOutput(output.get(call.call_id))}`;
+}
+
+function stateIcon({ name, call_id }, result, { running_calls }) {
+  if (result) return icon(ICONS.get(name) ?? "tool");
+  return running_calls.includes(call_id) ? spinner() : icon("pending");
+}
+
+/** What of a result is worth seeing while its call is folded. */
+function outcome({ is_error, text, attachments }) {
+  const cause = is_error && BRIEF_ERROR.test(text);
+  return html`${cause ? html`<p class="cause fine">${withCommands(withoutColours(text))}</p>` : nothing}
+  ${attachmentList(attachments)}`;
+}
+
+function liveOutput(text) {
+  return text ? html`<div class="live-output"><pre>${withoutColours(text)}</pre></div>` : nothing;
 }
 
 // Until it is answered, a question is in a box of its own.
@@ -65,8 +87,9 @@ function argumentsOf(call) {
 }
 
 function gist(given) {
-  const [, text = ""] = given.find(([name]) => TELLING_ARGUMENTS.includes(name)) ?? given[0] ?? [];
-  return text.slice(0, GIST_CHARACTERS);
+  const telling = given.find(([name]) => TELLING_ARGUMENTS.includes(name));
+  const texts = (telling ? [telling] : given).map(([, text]) => text);
+  return texts.join(" · ").slice(0, GIST_CHARACTERS);
 }
 
 function argumentList(given) {

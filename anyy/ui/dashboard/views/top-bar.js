@@ -2,9 +2,8 @@
 
 import { gateway } from "../state/gateway.js";
 import { profile } from "../state/profile.js";
-import { change } from "../state/redraw.js";
 import { unread } from "../state/sessions.js";
-import { toast } from "../state/toast.js";
+import { dismissToast, toast } from "../state/toast.js";
 import { openDrawer } from "./focus.js";
 import { icon, iconButton, spinner } from "./icons.js";
 import { html, nothing } from "./lit.js";
@@ -30,7 +29,7 @@ function toastBox() {
   return html`<div class="toast">
     ${icon("alert")}
     <p>${withCommands(toast.text)}</p>
-    ${iconButton("close", "Dismiss", () => change(toast, { text: "" }))}
+    ${iconButton("close", "Dismiss", dismissToast)}
   </div>`;
 }
 
