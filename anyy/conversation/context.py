@@ -14,6 +14,7 @@ class Context:
         self.call_ids: set[str] = set()
         self.encoded: dict[Hashable, list[bytes]] = {}  # for the model layer, an item an entry
         self.has_tool_media = False
+        self.counted = 0  # how many of the entries a provider has reported the size of
         self._estimated = 0
         self._reported = 0
         self._compacted_at = 0
@@ -31,6 +32,7 @@ class Context:
         # A kept reply's usage describes a request from before the compaction.
         if entry.usage and entry.usage.input and entry.id > self._compacted_at:
             self._reported = entry.usage.input + entry.usage.output
+            self.counted = len(self.entries)
         elif self._reported:
             self._reported += tokens
         for call in entry.calls:

@@ -1,16 +1,14 @@
 """One call of one physical model."""
 
 import re
-import string
 from collections.abc import Awaitable, Callable
 from dataclasses import replace as with_fields
-from itertools import takewhile
 
 from msgspec.structs import replace
 
 from anyy.conversation import limits
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import anthropic, encoding, openai_chat, openai_responses, prices
+from anyy.models import anthropic, encoding, openai_chat, openai_responses, prices, truncation
 from anyy.models.decoding import Decoder
 from anyy.models.encoding import ObjectSource
 from anyy.models.endpoint import Endpoint, Extra
@@ -43,8 +41,6 @@ async def call(
     endpoint: Endpoint, request: Request, sink: Sink, send: Send, objects: ObjectSource
 ) -> Reply:
     """If the server refuses a part that the request can do without, ask again without it."""
-    if endpoint.facts.truncates:
-        _check_fits(_cautious_tokens(endpoint, request), endpoint)
     wire, asked = WIRE_APIS[endpoint.provider.api], endpoint
     body = await _body(asked, request, objects)
     while True:
@@ -82,33 +78,9 @@ def _named_in(error: ModelError, request: Request) -> list[Extra]:
     return named
 
 
-def _cautious_tokens(endpoint: Endpoint, request: Request) -> int:
-    """When Ollama drops old messages its reply shows no sign, so the estimate must not be low."""
-    entries = request.context.entries
-    prompt_tokens = request.prompt.tokens(with_tools=endpoint.calls_tools)
-    tokens = request.context.tokens(prompt_tokens)
-    if len(entries) == 1:
-        return tokens
-    # Most open models spend a whole token on a digit. Earlier ones are in the server's own count.
-    uncounted = takewhile(lambda entry: not entry.usage, reversed(entries))
-    digits = sum(entry.text.count(digit) for entry in uncounted for digit in string.digits)
-    return tokens + digits * 3 // 4
-
-
-def _check_fits(tokens: int, endpoint: Endpoint) -> None:
-    if tokens >= (endpoint.facts.window or endpoint.window):
-        raise ModelError(
-            "overflow",
-            f"was loaded with a window of {endpoint.facts.window or endpoint.window:,} tokens, and "
-            "would cut this request short. Send less, or load it with a larger one: for Ollama, "
-            "start the server with a higher OLLAMA_CONTEXT_LENGTH.",
-            window=endpoint.window,
-        )
-
-
 def _checked(reply: Reply, endpoint: Endpoint) -> Reply:
     if endpoint.facts.truncates and reply.usage:
-        _check_fits(reply.usage.input, endpoint)  # the estimate may have been too low
+        truncation.check_count(endpoint, reply.usage.input)  # in case it could not be asked
     if not (reply.text.strip() or reply.calls or reply.cut):
         raise ModelError("transient", "sent an empty reply.")
     if len(reply.text) + len(reply.thinking) > limits.REPLY_CHARACTERS:

@@ -119,13 +119,14 @@ async def _ollama_facts(provider: Provider, model: str, transport: Transport) ->
     """Ollama settles a model's window only as it loads it, which an empty prompt makes it do."""
     shown = await transport.fetch(provider, "/api/show", body={"model": model})
     can = _field(shown, "capabilities")
-    facts = Facts(calls_tools=_has(can, "tools"), reasons=_has(can, "thinking"), truncates=True)
+    facts = Facts(calls_tools=_has(can, "tools"), reasons=_has(can, "thinking"))
     if _field(shown, "remote_host"):
-        return replace(facts, window=HOSTED_WINDOW, truncates=False)
+        return replace(facts, window=HOSTED_WINDOW)
     await transport.fetch(provider, "/api/generate", body={"model": model})
     loaded = _rows(await transport.fetch(provider, "/api/ps"), "models")
     mine = (row for row in loaded if _is_called(str(row.get("name")), model))
-    return replace(facts, window=_count(next(mine, {}).get("context_length")))
+    window = _count(next(mine, {}).get("context_length"))
+    return replace(facts, window=window, truncates=True, renders=True)
 
 
 def _facts(row: dict[str, Any]) -> Facts:

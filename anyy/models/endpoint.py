@@ -21,6 +21,7 @@ class Facts:
     reasons: bool | None = None
     thinking_types: frozenset[str] | None = None  # the values that Anthropic's `thinking` takes
     truncates: bool = False  # it cuts a request that is too long, and reports no error
+    renders: bool = False  # it can be asked what it would keep of a request
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from functools import partial
 
 from anyy.conversation.errors import Invalid
 from anyy.conversation.replies import ModelError, Reply
-from anyy.models import calling, catalog, errors, providers
+from anyy.models import calling, catalog, errors, providers, truncation
 from anyy.models.encoding import ObjectSource
 from anyy.models.endpoint import Endpoint, Facts
 from anyy.models.local.host import LocalModels
@@ -144,6 +144,8 @@ class Models:
         if provider.is_embedded:
             send = partial(self._local.stream, endpoint.model, sink)
         try:
+            if endpoint.facts.truncates:
+                await truncation.check_request(endpoint, request, self.transport, self._objects)
             return await calling.call(endpoint, request, sink, send, self._objects)
         except ModelError as error:
             if isinstance(error, Unreachable):

@@ -299,6 +299,10 @@ def test_the_window_comes_from_the_server_or_the_price_list(anyy, model, name, p
     assert session.get()["context_window"] == window
 
 
+def count_tokens(text):
+    return len(re.findall(r"[a-z]+|\S", text))
+
+
 @pytest.fixture
 def ollama(model):
     """It loads the model with 4,096 tokens, and counts that many in a request that says `dense`."""
@@ -311,6 +315,11 @@ def ollama(model):
                 "models": [{"name": "m:latest", "context_length": model.window}]
             }
             call.fail(200, {"done": True})
+        elif call.body.get("_debug_render_only"):
+            kept = [message["content"] for message in call.messages[1:]]
+            while len(kept) > 1 and sum(map(count_tokens, kept)) > model.window:
+                del kept[0]
+            call.fail(200, {"_debug_info": {"rendered_template": "".join(kept)}})
         elif call.body["model"] == "m":
             call.reply("ok", usage=(4_096 if "dense" in str(call.messages[-1]) else 10, 5))
         else:
@@ -336,12 +345,13 @@ def test_a_reply_to_a_request_that_ollama_cut_is_no_answer(anyy, ollama):
     assert "OLLAMA_CONTEXT_LENGTH" in session.wait(session.submit("dense"))["error"]
 
 
-def test_history_is_compacted_before_ollama_would_drop_it_for_a_run_of_digits(anyy, ollama):
+@pytest.mark.parametrize(("text", "is_compacted"), [("aB+" * 1_000, True), ("a word" * 500, False)])
+def test_history_is_compacted_before_ollama_would_drop_it(anyy, ollama, text, is_compacted):
     point(anyy, "ollama")
     session = anyy.session(model="ollama/m")
-    for text in ("word " * 1_500, "1234567890" * 300):
-        assert session.wait(session.submit(text))["outcome"] == "completed"
-    assert "summary" in [entry["kind"] for entry in session.entries()]
+    for each in ("word " * 1_500, text):
+        assert session.wait(session.submit(each))["outcome"] == "completed"
+    assert ("summary" in [entry["kind"] for entry in session.entries()]) == is_compacted
 
 
 def test_ollama_may_come_back_with_a_larger_window(anyy, ollama, monkeypatch):

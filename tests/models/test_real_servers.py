@@ -3,6 +3,8 @@
 Run it with: scripts/test-long tests/models/test_real_servers.py
 """
 
+import base64
+import random
 import shutil
 
 import pytest
@@ -80,3 +82,15 @@ def test_an_overflow_is_never_answered_as_if_it_fitted(anyy, real):
     result = session.wait(session.submit("Say OK. " + "1234567890" * (WINDOW // 8) + " Say OK."))
     assert result["outcome"] == "failed"
     assert str(WINDOW) in result["error"].replace(",", ""), result["error"]
+
+
+def test_dense_text_never_pushes_out_history_unnoticed(anyy, model, real):
+    """By the estimate both messages fit together. Really, the second nearly fills the window."""
+    session = anyy.session(tools=[])
+    session.exchange("Remember this. " + "The fox is red. " * 100)
+    session.rpc("model.set", model=real)
+    dense = base64.b64encode(random.Random(0).randbytes(WINDOW * 3 // 4)).decode()
+    result = session.wait(session.submit(f"{dense}\nSay OK."))
+
+    was_compacted = "summary" in [entry["kind"] for entry in session.entries()]
+    assert was_compacted or "Compacting the history failed" in (result["error"] or "")
