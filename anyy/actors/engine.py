@@ -56,8 +56,9 @@ class Engine:
         services.models.check(setting.model)
         services.toolbox.check(tools or ())
         roles.soul(paths, role or "default")
+        cwd = os.path.expanduser(cwd) if cwd and "\0" not in cwd else cwd
         if cwd and not (os.path.isabs(cwd) and os.path.isdir(cwd)):
-            raise Invalid(f"`cwd` must be the full path of a folder, which {cwd[:200]!r} is not.")
+            raise Invalid(f"{cwd[:200]!r} cannot be the working folder. Give a folder's full path.")
         now = services.ids.now()
         return SessionState(
             services.ids.session(),

@@ -22,6 +22,10 @@ def notification(method: str, params: dict[str, Any]) -> bytes:
     return orjson.dumps({"jsonrpc": "2.0", "method": method, "params": params})
 
 
+def _event(session_id: str, kind: str, fields: dict[str, Any]) -> bytes:
+    return notification("session.event", {"session_id": session_id, "type": kind, **fields})
+
+
 class Feeds:
     def __init__(self) -> None:
         self.watchers: set[Subscriber] = set()  # they hear of every session's state
@@ -43,9 +47,7 @@ class Feeds:
 
     def publish(self, session_id: str, kind: str, **fields: Any) -> None:
         if subscribers := self._subscribers.get(session_id):
-            frame = notification(
-                "session.event", {"session_id": session_id, "type": kind, **fields}
-            )
+            frame = _event(session_id, kind, fields)
             for subscriber in subscribers:
                 subscriber.send(frame)
 
@@ -105,7 +107,9 @@ class Stream:
         self._is_closed = False
         self._sent: dict[str, list[str]] = {"thinking": [], "delta": []}
         self._unsent: dict[str, list[str]] = {"thinking": [], "delta": []}
-        self._output: dict[str, str] = {}
+        self._unsent_output: dict[str, str] = {}
+        self._shows_progress = False
+        self.output: dict[str, str] = {}  # the end of what each running call has shown
 
     def text(self, text: str) -> None:
         self._add("delta", text)
@@ -114,10 +118,13 @@ class Stream:
         self._add("thinking", text)
 
     def progress(self, text: str) -> None:
+        self.flush()
+        self._shows_progress = bool(text)
         self._publish("progress", text=text)
 
     def tool_output(self, call_id: str, text: str) -> None:
-        self._output[call_id] = (self._output.get(call_id, "") + text)[-LIVE_OUTPUT_CHARACTERS:]
+        for tails in (self.output, self._unsent_output):
+            tails[call_id] = (tails.get(call_id, "") + text)[-LIVE_OUTPUT_CHARACTERS:]
         self._feeds.flush_soon(self)
 
     def so_far(self) -> tuple[str, str]:
@@ -132,9 +139,15 @@ class Stream:
                 pieces.clear()
                 self._sent[kind].append(text)
                 self._publish(kind, text=text)
-        while self._output:
-            call_id, text = self._output.popitem()
+        while self._unsent_output:
+            call_id, text = self._unsent_output.popitem()
             self._publish("tool_output", call_id=call_id, text=text)
+
+    def repeat_output(self, subscriber: Subscriber) -> None:
+        """For one who comes while tools run."""
+        for call_id, text in self.output.items():
+            fields = {"execution_id": self._execution_id, "call_id": call_id, "text": text}
+            subscriber.send(_event(self._session_id, "tool_output", fields))
 
     def reset(self) -> None:
         if any(self._sent.values()):
@@ -145,6 +158,8 @@ class Stream:
         """Forget the text without telling clients, because an entry has replaced it."""
         for pieces in (*self._sent.values(), *self._unsent.values()):
             pieces.clear()
+        if self._shows_progress:
+            self.progress("")
 
     def close(self) -> None:
         self.reset()

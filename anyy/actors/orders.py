@@ -87,6 +87,12 @@ class ModelFailed(Report, frozen=True):
     fit: Fit | None = None
 
 
+class Lost(Report, frozen=True):
+    """A model call that was stopped or failed after it had begun, and still costs."""
+
+    reply: Reply
+
+
 class Noted(Report, frozen=True):
     call_id: str
     note: Note

@@ -1,6 +1,7 @@
 """The Turn actor: the model and tool I/O of one execution. It decides nothing."""
 
 import asyncio
+import sys
 from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
@@ -13,18 +14,20 @@ from anyy.actors import orders, requests
 from anyy.actors.feeds import Stream
 from anyy.actors.runtime import LoopActor, ask, spawn
 from anyy.actors.services import Services
-from anyy.conversation import summaries
+from anyy.conversation import briefing, summaries
 from anyy.conversation.context import Context
 from anyy.conversation.entries import ToolCall
 from anyy.conversation.errors import AnyyError, NotFound
 from anyy.conversation.prompt import Prompt, shared
-from anyy.conversation.replies import ModelError
+from anyy.conversation.replies import ModelError, Reply
 from anyy.conversation.state import CallState, SessionState
 from anyy.conversation.tokens import too_long
 from anyy.models.request import Request, Unheard
 from anyy.profile import roles
 from anyy.tools import processes, together
 from anyy.tools.context import NeedsAnswer, Note, Scene, ToolContext
+
+SYSTEM_NAME = "macOS" if sys.platform == "darwin" else "Linux"
 
 
 class Turn(LoopActor):
@@ -81,20 +84,26 @@ class Turn(LoopActor):
                 return orders.Measured(fit)
             if tokens > window:
                 raise ModelError("setup", _why_too_long(order.context, tokens, route[0], fit))
-            request = Request(state.id, prompt, order.context, state.setting.effort, state.withheld)
+            request = Request(
+                state.id, prompt, order.context, state.setting.effort, state.withheld, self._lose
+            )
             reply = await models.complete(route, request, self._stream)
             return orders.Replied(reply.counted(tokens), fit, prompt)
         except ModelError as error:
             return orders.ModelFailed(error, fit)
 
     async def _summarize(self, order: orders.Summarize) -> orders.Report:
-        request = Request(order.state.id, summaries.SUMMARY_PROMPT, Context([order.request]))
+        context = Context([order.request])
+        request = Request(order.state.id, summaries.SUMMARY_PROMPT, context, on_lost=self._lose)
         try:
             route = self._route(order.state)
             reply = await self._services.models.complete(route, request, Unheard())
             return orders.Summarized(reply.counted(order.request.tokens))
         except ModelError as error:
             return orders.ModelFailed(error)
+
+    def _lose(self, reply: Reply) -> None:
+        self._report(orders.Lost(reply))
 
     def _route(self, state: SessionState) -> tuple[str, ...]:
         self._services.profile.current_settings()
@@ -111,9 +120,9 @@ class Turn(LoopActor):
                 raise ModelError("setup", str(error)) from None
             soul = stored.soul  # the role's file is gone, but the session keeps its role
         sections = profile.sections(state.cwd, on_error=self._stream.progress)
-        return shared(
-            Prompt(soul, sections, await self._services.toolbox.offer(state.tools, state.id))
-        )
+        tools = await self._services.toolbox.offer(state.tools, state.id)
+        guide = briefing.tool_guide(state, SYSTEM_NAME) if tools else ""
+        return shared(Prompt(soul, sections, tools, guide))
 
     # Tool calls
 

@@ -59,7 +59,7 @@ class Display:
 
     def answer(self, text: str) -> None:
         self.end_line()
-        if text and text != self._last_reply:
+        if text and self._last_reply not in (text, f"{text}\n"):
             # A pipe gets the answer exactly; only a terminal could be harmed by it.
             shown = harmless(text) if sys.stdout.isatty() else text
             click.echo(shown, nl=not text.endswith("\n"), color=True)
@@ -114,6 +114,8 @@ class Display:
 
     def _show_progress(self, text: str) -> None:
         if self._on_terminal:
+            if self._streamed and not self._streamed.endswith("\n"):
+                self._stream("\n")  # or the erasing would take the reply's last line
             click.echo(ERASE_LINE + one_line(text), err=True, nl=False)
         elif text and text.partition(":")[0] != self._progress.partition(":")[0]:
             click.echo(one_line(text), err=True)

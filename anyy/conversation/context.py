@@ -6,7 +6,7 @@ from anyy.conversation.entries import Entry, ToolCall
 
 
 class Context:
-    """It only grows, so that what was encoded for a provider stays good."""
+    """What was sent once never changes, so its encoding for a provider stays good."""
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries: list[Entry] = []
@@ -18,6 +18,7 @@ class Context:
         self._estimated = 0
         self._reported = 0
         self._compacted_at = 0
+        self._batch_start = 0
         for entry in entries:
             self.add(entry)
 
@@ -35,12 +36,23 @@ class Context:
             self.counted = len(self.entries)
         elif self._reported:
             self._reported += tokens
+        if entry.calls:
+            self._batch_start = len(self.entries)
         for call in entry.calls:
             self.open_calls[call.id] = call
             self.call_ids.add(call.id)
         if entry.call_id:
-            self.open_calls.pop(entry.call_id, None)
             self.has_tool_media |= bool(entry.attachments)
+            if self.open_calls.pop(entry.call_id, None) and not self.open_calls:
+                self._order_results()
+
+    def _order_results(self) -> None:
+        """Calls end in any order, but many chat templates match results to calls by position."""
+        start = self._batch_start
+        places = {call.id: place for place, call in enumerate(self.entries[start - 1].calls)}
+        self.entries[start:] = sorted(
+            self.entries[start:], key=lambda result: places.get(result.call_id or "", len(places))
+        )
 
     @property
     def last_model(self) -> str | None:

@@ -1,10 +1,10 @@
 """The moves that a session can make. Each changes its state and notes what must be written."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
-from anyy.conversation import prompt
+from anyy.conversation import briefing, prompt
 from anyy.conversation.change import Change, Spending, Submission, day_of
 from anyy.conversation.context import Context
 from anyy.conversation.entries import Entry, Setting, error_result
@@ -141,15 +141,20 @@ class Conversation:
             self._record(Submission(each, "removed"))
             self.change.decided.append(each.id)
 
-    def select(self, inputs: Iterable[Input], sections: prompt.Sections) -> None:
+    def select(
+        self, inputs: Iterable[Input], sections: prompt.Sections, path_of: Callable[[str], object]
+    ) -> None:
         """Put inputs on the branch and bind them to the current run."""
         for each in inputs:
+            notes = self._news(sections)
+            if each.attachments and self.state.tools.names != ():
+                notes.append(briefing.copies_note(each.attachments, path_of))
             entry = Entry(
                 "user",
                 each.text,
                 attachments=each.attachments,
                 submission_id=each.id,
-                preamble=self._news(sections),
+                preamble=briefing.preamble(notes),
             )
             self.execution.inputs.append(self.append(entry).id)
             self.execution.steered |= each.queue == "steering"
@@ -166,15 +171,17 @@ class Conversation:
         self.touch()
         self.change.submissions[submission.input.id] = submission
 
-    def _news(self, sections: prompt.Sections) -> str:
+    def _news(self, sections: prompt.Sections) -> list[str]:
         state, now, notes = self.state, self.ids.now(), []
         if abs(now - state.time_told_at) >= TELL_TIME_EVERY_S:
             state.time_told_at = now
-            notes.append(prompt.clock_note(now))
+            notes.append(briefing.clock_note(now))
         if state.prompt_hash and not state.prompt_stale:
-            notes += prompt.changes(state.known_sections, sections)
+            notes += briefing.changes(state.known_sections, sections)
             state.known_sections = prompt.digests(sections)
-        return prompt.preamble(notes)
+        if self.context.entries and self.context.entries[-1].ending == "aborted":
+            notes.append(briefing.STOPPED_NOTE)
+        return notes
 
     # Executions and runs
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import deque
-from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -20,18 +19,21 @@ class ToolSpec(Value, frozen=True):
     parameters: dict[str, Any]
 
 
-class Prompt(msgspec.Struct, frozen=True, dict=True):
+class Prompt(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
+    """Defaults are left out, so that a field added later keeps the hashes of stored prompts."""
+
     soul: str
     sections: Sections = {}  # memory, project instructions and the like, by title
     tools: tuple[ToolSpec, ...] = ()
+    tool_guide: str = ""
 
     def __hash__(self) -> int:
         return hash(self.hash)
 
-    @cached_property
-    def system(self) -> str:
+    def system(self, *, with_tools: bool) -> str:
         parts = [f"# {title}\n{text}" for title, text in self.sections.items()]
-        return "\n\n".join([self.soul, *parts])
+        guide = [self.tool_guide] if with_tools and self.tool_guide else []
+        return "\n\n".join([self.soul, *parts, *guide])
 
     @cached_property
     def encoded(self) -> bytes:
@@ -46,7 +48,8 @@ class Prompt(msgspec.Struct, frozen=True, dict=True):
         return estimate(msgspec.json.encode(self.tools).decode()) if self.tools else 0
 
     def tokens(self, *, with_tools: bool) -> int:
-        return estimate(self.system) + (self.tool_tokens if with_tools else 0)
+        system_tokens = estimate(self.system(with_tools=with_tools))
+        return system_tokens + (self.tool_tokens if with_tools else 0)
 
 
 _recent: deque[Prompt] = deque(maxlen=8)
@@ -68,21 +71,3 @@ def digest(text: str) -> str:
 
 def digests(sections: Sections) -> dict[str, str]:
     return {title: digest(text) for title, text in sections.items()}
-
-
-def changes(known: dict[str, str], sections: Sections) -> list[str]:
-    """Tell the model how the sections differ from the ones that it last saw."""
-    changed = [
-        f"“{title}” now reads:\n{text}"
-        for title, text in sections.items()
-        if known.get(title) != digest(text)
-    ]
-    return changed + [f"“{title}” is now empty." for title in known if title not in sections]
-
-
-def clock_note(now: float) -> str:
-    return datetime.fromtimestamp(now).astimezone().strftime("It is %A, %Y-%m-%d, %H:%M %Z.")
-
-
-def preamble(notes: list[str]) -> str:
-    return "<context>\n" + "\n\n".join(notes) + "\n</context>\n\n" if notes else ""

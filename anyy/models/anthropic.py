@@ -34,9 +34,9 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
         "stream": True,
         **cached,
     }
-    if request.prompt.system.strip():
+    if (system := request.prompt.system(with_tools=endpoint.calls_tools)).strip():
         # A cache mark of its own lets sessions share the system prompt and the tools.
-        fields["system"] = [{"type": "text", "text": request.prompt.system, **cached}]
+        fields["system"] = [{"type": "text", "text": system, **cached}]
     if request.prompt.tools and endpoint.calls_tools:
         fields["tools"] = encoding.encoded_tools(request.prompt, _tool)
     if effort := endpoint.effort(request.effort):
@@ -162,6 +162,8 @@ class Decoder(decoding.Decoder):
                         text.append(delta.text)
                     elif delta.thinking:
                         thinking.append(delta.thinking)
+                    elif delta.partial_json:
+                        self._note_arguments(delta.partial_json)
                     elif delta.signature:
                         self._blocks[event.index]["signature"] = delta.signature
                     pieces[event.index].append(

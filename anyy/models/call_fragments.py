@@ -20,15 +20,18 @@ class PartialCall:
         return ToolCall(self.id, self.name, "".join(self.arguments) or "{}")
 
 
-def add_fragment(calls: list[PartialCall], fragment: dict[str, Any]) -> None:
+def add_fragment(calls: list[PartialCall], fragment: dict[str, Any]) -> str:
+    """Returns the piece of arguments that it held."""
     function = fragment.get("function") or {}
     name = str(function.get("name") or "")
     call = _call_for(calls, str(fragment.get("id") or ""), fragment.get("index"), name)
     call.name = call.name or name
     call.extra_content = fragment.get("extra_content") or call.extra_content
-    if arguments := function.get("arguments"):
-        is_text = isinstance(arguments, str)
-        call.arguments.append(arguments if is_text else orjson.dumps(arguments).decode())
+    arguments = function.get("arguments") or ""
+    call.arguments.append(
+        arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+    )
+    return call.arguments[-1]
 
 
 def _call_for(calls: list[PartialCall], call_id: str, index: int | None, name: str) -> PartialCall:

@@ -1,8 +1,10 @@
 """One call of one physical model."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace as with_fields
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -44,9 +46,8 @@ async def call(
     wire, asked = WIRE_APIS[endpoint.provider.api], endpoint
     body = await _body(asked, request, objects)
     while True:
-        decoder = wire.Decoder(sink)
         try:
-            await send(wire.PATH, body, decoder)
+            reply = await _attempt(endpoint, request, partial(send, wire.PATH, body), sink)
             break
         except ModelError as error:
             for extra in _named_in(error, request):
@@ -60,7 +61,22 @@ async def call(
     if asked is not endpoint:
         # That it worked proves the cause. Stale reasoning is the fault of one session only.
         endpoint.omitted |= asked.omitted - {"replay"}
-    return _completed(_checked(decoder.reply(), endpoint), endpoint, request)
+    return reply
+
+
+async def _attempt(
+    endpoint: Endpoint, request: Request, send: Callable[[Decoder], Awaitable[None]], sink: Sink
+) -> Reply:
+    decoder, reply = WIRE_APIS[endpoint.provider.api].Decoder(sink), None
+    try:
+        await send(decoder)
+        reply = decoder.reply()
+        return _completed(_checked(reply, endpoint), endpoint, request)
+    except (ModelError, asyncio.CancelledError):
+        if lost := reply or decoder.so_far():
+            tokens = request.context.tokens(request.prompt.tokens(with_tools=endpoint.calls_tools))
+            request.on_lost(_completed(lost.counted(tokens), endpoint, request))
+        raise
 
 
 async def _body(endpoint: Endpoint, request: Request, objects: ObjectSource) -> bytes:

@@ -10,6 +10,7 @@ from anyy.conversation.replies import ModelError, Reply
 from anyy.models import errors
 from anyy.models.request import Sink
 
+PROGRESS_CHARACTERS = 200
 WRONG_SHAPE = (msgspec.DecodeError, ValueError, TypeError, AttributeError, LookupError)
 MALFORMED = "sent a reply that is malformed or cut off. Check its `api` and `base_url`."
 FILTERED = "withheld its reply under a content filter. Rephrase it, or choose another model."
@@ -27,6 +28,8 @@ class Decoder(ABC):
         self._sink = sink
         self._text: list[str] = []
         self._thinking: list[str] = []
+        self._arguments: list[str] = []  # of all its calls
+        self._unshown = self._shown = 0  # characters of those
 
     def feed(self, events: list[bytes]) -> None:
         """Take the events of one network read, and pass their text on in one piece."""
@@ -43,6 +46,15 @@ class Decoder(ABC):
         if said:
             self._text.append(said)
             self._sink.text(said)
+        # A call shows only once it is whole, and writing a file can take the model minutes.
+        if self._unshown >= PROGRESS_CHARACTERS and not self.is_done:
+            self._shown, self._unshown = self._shown + self._unshown, 0
+            self._sink.progress(f"Writing a tool call: {self._shown:,} characters")
+
+    def so_far(self) -> Reply | None:
+        """What the model wrote before its stream was cut, if it had begun."""
+        written = "".join([*self._thinking, *self._text, *self._arguments])
+        return Reply(written) if written else None
 
     def reply(self) -> Reply:
         try:
@@ -52,6 +64,10 @@ class Decoder(ABC):
         if reply is None:
             raise ModelError("transient", "ended its reply before it was complete.")
         return reply
+
+    def _note_arguments(self, piece: str) -> None:
+        self._arguments.append(piece)
+        self._unshown += len(piece)
 
     @abstractmethod
     def _read(self, events: list[bytes], text: list[str], thinking: list[str]) -> None:

@@ -29,7 +29,8 @@ def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str
     is_strict = "no_user_after_tool" in preset.quirks
     if is_strict or request.context.has_tool_media:
         encoded = list(_in_valid_order(request.context.entries, encoded, bridged=is_strict))
-    system = orjson.dumps({"role": "system", "content": request.prompt.system})
+    instructions = request.prompt.system(with_tools=endpoint.calls_tools)
+    system = orjson.dumps({"role": "system", "content": instructions})
     fields: dict[str, Any] = {
         "model": endpoint.model,
         "messages": encoding.json_array([system, *encoded]),
@@ -168,7 +169,7 @@ class Decoder(decoding.Decoder):
                     if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
                         self._read_reasoning(delta, thinking)
                     for fragment in delta.tool_calls or ():
-                        add_fragment(self._calls, fragment)
+                        self._note_arguments(add_fragment(self._calls, fragment))
                 if reason := choice.finish_reason:
                     if reason in ("error", "abort", "insufficient_system_resource"):
                         raise errors.from_event(choice.error or reason)

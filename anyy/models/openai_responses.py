@@ -21,7 +21,7 @@ PATH = "/responses"
 def body(endpoint: Endpoint, request: Request, encoded: list[bytes]) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "model": endpoint.model,
-        "instructions": request.prompt.system,
+        "instructions": request.prompt.system(with_tools=endpoint.calls_tools),
         "input": encoding.json_array(encoded),
         "stream": True,
         "store": False,
@@ -109,6 +109,8 @@ class Decoder(decoding.Decoder):
                     text.append(event.delta)
                 case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                     thinking.append(event.delta)
+                case "response.function_call_arguments.delta":
+                    self._note_arguments(str(event.delta))
                 case "response.reasoning_summary_part.added" if thinking or self._thinking:
                     thinking.append("\n\n")
                 case "response.output_item.added" if (event.item or {}).get("type") == "message":

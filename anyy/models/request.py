@@ -1,12 +1,13 @@
 """What the actors hand to a model, and what they hear while it answers."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from anyy.conversation.context import Context
 from anyy.conversation.entries import Effort
 from anyy.conversation.prompt import Prompt
+from anyy.conversation.replies import Reply
 
 
 @dataclass(slots=True)
@@ -16,6 +17,7 @@ class Request:
     context: Context
     effort: Effort | None = None
     withheld: Mapping[str, Collection[int]] = field(default_factory=dict)  # see SessionState
+    on_lost: Callable[[Reply], None] = lambda _reply: None  # a call that was billed, and is no use
 
 
 class Abilities(NamedTuple):

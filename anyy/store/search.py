@@ -1,14 +1,14 @@
 """Finding entries. The index names those that hold a query's trigrams, and their text decides."""
 
 from collections.abc import Container, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import TypedDict
 
-from anyy.conversation.errors import Invalid
+from anyy.conversation.errors import Failed, Invalid
 from anyy.conversation.state import SessionKind
-from anyy.store import search_index
+from anyy.store import search_index, tree
 from anyy.store.database import Db
-from anyy.store.search_text import fold, snippet, spread
+from anyy.store.search_text import fold, searched_in, snippet, spread
 from anyy.store.store import Store
 
 SNIPPET_CHARACTERS = 160
@@ -38,7 +38,8 @@ async def find(
     words = sorted(dict.fromkeys(fold(query).split()), key=len, reverse=True)
     if not words:
         raise Invalid("The query is empty. Give the words to look for.")
-    await search_index.catch_up(store)
+    with suppress(Failed):  # on a full disk, what is not indexed is read through
+        await search_index.catch_up(store)
     return await store.read(_hits, words, limit, kind, length, skip)
 
 
@@ -52,19 +53,27 @@ def _hits(
 ) -> list[Hit]:
     hits: list[Hit] = []
     with closing(db.cursor()) as candidates:
-        for entry_id, text in candidates.execute(
-            """SELECT id, text FROM (SELECT rowid AS id FROM search(?1) ORDER BY rowid DESC)
-               CROSS JOIN entries USING (id)
-               WHERE ?2 IS NULL OR ?2 = (SELECT kind FROM sessions WHERE id = session_id)
-               ORDER BY id DESC""",
-            (_expression(db, [spread(word) for word in words], kind), kind),
+        for (entry_id,) in candidates.execute(
+            "SELECT rowid FROM search(?) UNION ALL SELECT id FROM unindexed ORDER BY 1 DESC",
+            (_expression(db, [spread(word) for word in words], kind),),
         ):
+            text = "" if entry_id in skip else _text_of(db, entry_id, kind)
             folded = fold(text)
-            if all(word in folded for word in words) and entry_id not in skip:
+            if all(word in folded for word in words):
                 hits.append(_hit(db, entry_id, snippet(text, folded.index(words[0]), length)))
                 if len(hits) == limit:
                     break
     return hits
+
+
+def _text_of(db: Db, entry_id: int, kind: SessionKind | None) -> str:
+    """Empty if its session is of another kind."""
+    row = db.execute(
+        f"""SELECT {tree.COLUMNS} FROM entries WHERE id = ?1
+            AND (?2 IS NULL OR ?2 = (SELECT kind FROM sessions WHERE id = session_id))""",
+        (entry_id, kind),
+    ).get
+    return searched_in(tree.from_row(row)) if row else ""
 
 
 def _hit(db: Db, entry_id: int, excerpt: str) -> Hit:

@@ -4,8 +4,9 @@ from contextlib import closing
 
 import orjson
 
+from anyy.store import tree
 from anyy.store.database import Db
-from anyy.store.search_text import fold, spread
+from anyy.store.search_text import fold, searched_in, spread
 from anyy.store.store import Store
 
 BATCH_CHARACTERS = 50_000
@@ -30,17 +31,16 @@ def _newest_unindexed(db: Db) -> int:
 def next_batch(db: Db, newest: int, characters: int = BATCH_CHARACTERS) -> Batch:
     batch: Batch = {}
     with closing(db.cursor()) as rows:
-        # What a search returned is left out, or each search would find the ones before it.
-        for entry_id, text, owner_kind in rows.execute(
-            """SELECT id, iif(kind IN ('nudge', 'model') OR body ->> 'tool' IS 'search_sessions',
-                              '', text),
-                      (SELECT kind FROM sessions WHERE id = session_id)
-               FROM unindexed CROSS JOIN entries USING (id) WHERE id <= ? LIMIT ?""",
+        for owner_kind, *row in rows.execute(
+            f"""SELECT (SELECT kind FROM sessions WHERE id = session_id), {tree.COLUMNS}
+                FROM unindexed CROSS JOIN entries USING (id) WHERE id <= ? LIMIT ?""",
             (newest, BATCH_ENTRIES),
         ):
+            entry = tree.from_row(row)
+            text = searched_in(entry)
             # The ending makes even the last character the start of a trigram.
             ending = BACKGROUND_MARK if owner_kind == "background" else "  "
-            batch[entry_id] = text and spread(fold(text)) + ending
+            batch[entry.id] = text and spread(fold(text)) + ending
             characters -= len(text)
             if characters <= 0:
                 break

@@ -2,11 +2,33 @@
 
 import re
 import unicodedata
+from contextlib import suppress
+
+import orjson
+
+from anyy.conversation.entries import Entry, ToolCall
 
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Hangul, kana and Han, where one or two characters are a word.
 SYLLABIC = re.compile("[\u3040-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]+")
 PIECE = 50_000
+SEARCH_TOOL = "search_sessions"
+
+
+def searched_in(entry: Entry) -> str:
+    """Searches and what they returned are left out, or each would find the ones before it."""
+    if entry.kind in ("nudge", "model") or entry.tool == SEARCH_TOOL:
+        return ""
+    arguments = (_arguments_of(call) for call in entry.calls if call.name != SEARCH_TOOL)
+    names = (file.name for file in entry.attachments)
+    return "\n".join(filter(None, [entry.text, *arguments, *names]))
+
+
+def _arguments_of(call: ToolCall) -> str:
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(arguments := orjson.loads(call.arguments), dict):
+            return "\n".join(value for value in arguments.values() if isinstance(value, str))
+    return call.arguments
 
 
 def fold(text: str) -> str:

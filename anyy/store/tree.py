@@ -1,6 +1,6 @@
 """Reading the entry tree. Ids rise along every path, and a path is a few unbranched lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import Any
 
@@ -23,7 +23,7 @@ Page = tuple[list[views.Entry], str | None]
 _decode = msgspec.json.Decoder(Entry).decode
 
 
-def from_row(row: tuple[Any, ...]) -> Entry:
+def from_row(row: Sequence[Any]) -> Entry:
     entry_id, parent_id, line, body, text = row
     return replace(_decode(body), id=entry_id, parent_id=parent_id, line=line, text=text)
 

@@ -24,7 +24,7 @@ def text_of(body: bytes, charset: str | None, url: URL) -> str:
 
 
 def _markdown(html: str, url: URL) -> str:
-    soup = BeautifulSoup(html, "html.parser")
+    soup = BeautifulSoup(html, "lxml")  # html.parser nests items and cells left unclosed
     title = soup.title.extract().get_text().strip() if soup.title else ""
     for tag in soup.find_all(NOT_CONTENT):
         tag.clear()

@@ -98,3 +98,22 @@ def test_the_background_day_leaves_chats_out_and_alone(anyy, session, model):
     work(model.next(), tokens=99)
     assert "budgets.background_daily_tokens" in background.wait(submission)["error"]
     session.exchange("two")
+
+
+def test_replies_that_break_off_count_towards_a_cap(anyy, session, model):
+    anyy.configure("[budgets]\nexecution_tokens = 10_000")
+    model.script = lambda call: call.say("word" * 6_000).end()
+    assert "budgets.execution_tokens" in session.wait(session.submit("go"))["error"]
+    assert len(model.calls) == 2
+
+
+def test_a_stopped_reply_counts_but_a_refused_request_does_not(anyy, session, model):
+    follower = session.follow()
+    session.submit("go")
+    model.next().fail(503)
+    model.next().say("word" * 100)
+    follower.until_text("word" * 100)
+    session.rpc("abort")
+
+    (used,) = anyy.rpc("usage.list")["rows"]
+    assert (used["replies"], used["output"]) == (1, 100) and used["input"] > 0

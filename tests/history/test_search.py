@@ -9,7 +9,9 @@ from anyy.conversation.errors import Invalid
 from anyy.gateway.features import upkeep
 from anyy.store import changes, database, search_index, search_text
 from anyy.store.search_text import fold
+from tests.durability.faulty_disk import FaultyDisk
 from tests.history.support import raw_database, sql
+from tests.sessions.test_attachments import upload
 from tests.support.harness import Conversation, eventually
 
 
@@ -168,3 +170,26 @@ def test_a_word_is_found_across_the_pieces_of_a_long_text(anyy, session):
     anyy.configure(provider="context_window = 1_000_000")
     session.exchange("あ" * (search_text.PIECE - 1) + "東京あ")
     assert len(anyy.rpc("session.search", query="東京")["hits"]) == 1
+
+
+def test_calls_and_the_names_of_attachments_are_found(anyy, session, model):
+    submission = session.submit("go", attachments=[upload("invoice.txt", b"text")])
+    model.next().use("tasks", action="add", text="Größe\nmessen")
+    model.next().reply("done")
+    session.wait(submission)
+
+    assert snippets(anyy, "invoice") == ["go invoice.txt"]
+    assert snippets(anyy, "grosse")[-1] == "add Größe messen"
+
+
+def test_search_works_on_a_full_disk(profile, monkeypatch):
+    monkeypatch.setattr(upkeep, "GATHER_S", 600)
+    disk = FaultyDisk("full", lasting=1_000)
+    session = profile.start(disk.name).session()
+    session.exchange("indexed words")
+    hits(profile, "words")
+    session.exchange("newer words")
+    disk.is_armed = True
+
+    assert snippets(profile, "words") == ["newer words", "indexed words"]
+    assert disk.struck.is_set()

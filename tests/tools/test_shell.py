@@ -55,6 +55,15 @@ def test_output_is_shown_while_the_command_runs(trusted, folder):
     assert trusted.result["text"] == "early\nlate"
 
 
+def test_a_late_subscriber_sees_the_output_so_far_and_a_stop_keeps_it(trusted):
+    early = trusted.session.follow()
+    trusted.begin("shell", command="echo early; sleep 60")
+    early.next("tool_output")
+    assert trusted.session.follow().next("tool_output")["text"] == "early\n"
+    trusted.session.rpc("abort")
+    assert trusted.session.entries()[-1]["text"].endswith("Its output ended with:\nearly")
+
+
 def test_a_background_process_neither_holds_the_call_nor_dies_with_it(trusted, folder):
     os.mkfifo(folder / "gate")
     text = trusted.use("shell", command="(cat gate && touch survived) & echo started")

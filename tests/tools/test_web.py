@@ -55,6 +55,18 @@ def test_a_page_becomes_readable_text(anyy, agent, site):
     )
 
 
+def test_items_and_cells_need_no_end_tags(anyy, agent, site):
+    anyy.configure(LOOPBACK)
+    page = "<ol><li>One<li>Two</ol><table><tr><th>A<th>B<tr><td>1<td>2</table>"
+    assert agent.use("web_fetch", url=site.serve("/", page)) == (
+        "1. One\n2. Two\n\n| A | B |\n| --- | --- |\n| 1 | 2 |"
+    )
+
+
+def test_a_refusal_names_only_the_port_that_is_needed(trusted, site):
+    assert f'"127.0.0.1:{site.server_port}"' in trusted.fail("web_fetch", url=site.url)
+
+
 def test_a_page_of_very_many_tags_keeps_its_words_and_loses_its_markup(
     anyy, agent, site, monkeypatch
 ):

@@ -33,6 +33,7 @@ async def noted(live: Live, report: orders.Noted) -> bool:
 async def call_finished(live: Live, report: orders.CallFinished) -> None:
     call, output, state, execution = report.call, report.output, live.state, live.execution
     del execution.calls[call.id]
+    live.take_output(call.id)
     execution.interruptions = 0
     if output.store:
         state.setting = replace(state.setting, store=output.store)

@@ -88,7 +88,7 @@ def select(live: Live, inputs: Inputs) -> None:
     state, profile = live.state, live.services.profile
     is_tracked = state.prompt_hash and not state.prompt_stale
     sections = profile.sections(state.cwd, on_error=lambda _error: None) if is_tracked else {}
-    live.conversation.select(inputs, sections)
+    live.conversation.select(inputs, sections, live.services.store.objects.path)
 
 
 def _scene(live: Live) -> Scene:

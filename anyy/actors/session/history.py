@@ -41,6 +41,8 @@ async def subscribe(live: Live, request: requests.Subscribe) -> views.Snapshot:
     # Nothing is awaited from here on, so the events begin exactly where the snapshot ends.
     text, thinking = live.stream.so_far() if live.stream else ("", "")
     live.services.feeds.subscribe(live.state.id, request.subscriber)
+    if live.stream:
+        live.stream.repeat_output(request.subscriber)
     return {
         "session": live.view(),
         "entries": entries,
@@ -126,7 +128,7 @@ async def _store_fork(live: Live, destination: Destination) -> views.Session:
     forked = Conversation(state, services.ids)
     if prompt := live.prompt():
         forked.adopt(prompt)
-        state.prompt_stale = source.prompt_stale
+        state.prompt_stale = source.prompt_stale or source.kind != state.kind
     forked.loaded_context = await services.store.read(tree.last_batch, head_id)
     state.last_model = forked.context.last_model or source.last_model
     forked.close_open_calls("Not run here: this conversation was forked before the call ended.")

@@ -199,6 +199,10 @@ class Live:
         ]
         self.order(orders.Halt(calls, children, is_final=self.execution.ending is not None))
 
+    def take_output(self, call_id: str) -> str:
+        """The end of what a call has shown, now that it gets its result."""
+        return self.stream.output.pop(call_id, "") if self.stream else ""
+
     def dismiss_turn(self) -> None:
         self.after_commit(self._dismiss_turn)
 

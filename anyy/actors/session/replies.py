@@ -42,6 +42,11 @@ async def replied(live: Live, report: orders.Replied) -> None:
         await flow.end(live, "completed")
 
 
+@handles(orders.Lost)
+async def lost(live: Live, report: orders.Lost) -> None:
+    live.conversation.spend(report.reply)
+
+
 @handles(orders.ModelFailed)
 async def model_failed(live: Live, report: orders.ModelFailed) -> None:
     if live.execution.ending:

@@ -14,6 +14,7 @@ from anyy.conversation.state import Ending, Execution
 
 RESUME_WITHIN_S = 3_600
 MAX_INTERRUPTIONS = 3
+KEPT_OUTPUT_CHARACTERS = 1_500  # fits the smallest window
 
 STOPPED = "The user stopped this call before it finished. It may have had some of its effects."
 UNKNOWN = (
@@ -124,4 +125,6 @@ def _close_started_calls(live: Live, text: str) -> None:
     for call in list(live.conversation.context.open_calls.values()):
         if call.id in calls and calls[call.id].started:
             del calls[call.id]
-            live.conversation.append(error_result(call, text))
+            output = live.take_output(call.id)[-KEPT_OUTPUT_CHARACTERS:].strip()
+            shown = f"\nIts output ended with:\n{output}" if output else ""
+            live.conversation.append(error_result(call, text + shown))

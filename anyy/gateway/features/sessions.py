@@ -157,15 +157,16 @@ async def get_object(connection: Connection, params: GetObject) -> Any:
     return {"data": base64.b64encode(data).decode()}
 
 
-@method("gateway.status", "{version, pid, profile, model, notices, actors, problems}")
+@method("gateway.status", "{version, pid, profile, workspace, model, notices, actors, problems}")
 async def status(connection: Connection, params: Parameters) -> Any:
-    """The gateway, the model of new sessions, and any settings that cannot be read."""
+    """The gateway, the folder and model of new sessions, and any settings that cannot be read."""
     profile = connection.gateway.services.profile
     model = profile.current_settings().model
     return {
         "version": __version__,
         "pid": os.getpid(),
         "profile": profile.paths.name,
+        "workspace": str(profile.paths.workspace),
         "model": model,
         "notices": connection.gateway.services.models.notices(model),
         "actors": len(pykka.ActorRegistry.get_all()),

@@ -92,12 +92,20 @@ def _adapt(path: Path, manifest: Manifest, paths: ProfilePaths) -> None:
         _hold_unfinished_work(db)
         schedules.hold_after_restore(db)
         channels.hold_after_restore(db)
-        for table, body in (("sessions", "state"), ("schedules", "body")):
-            db.execute(
-                f"""UPDATE {table} SET {body} = json_set({body}, '$.cwd', ?)
-                    WHERE {body} ->> 'cwd' = ?""",
-                (str(paths.workspace), manifest.workspace),
-            )
+        if (workspace := str(paths.workspace)) != manifest.workspace:
+            _move_workspace(db, manifest.workspace, workspace)
+
+
+def _move_workspace(db: Db, old: str, new: str) -> None:
+    db.execute(
+        """UPDATE sessions SET state = json_set(state, '$.cwd', ?, '$.prompt_stale', json('true'))
+           WHERE state ->> 'cwd' = ?""",
+        (new, old),
+    )
+    db.execute(
+        "UPDATE schedules SET body = json_set(body, '$.cwd', ?) WHERE body ->> 'cwd' = ?",
+        (new, old),
+    )
 
 
 def _hold_unfinished_work(db: Db) -> None:

@@ -66,9 +66,10 @@ async def _get(context: ToolContext, url: URL) -> web.Page:
 
 def _check_address(context: ToolContext, url: URL, address: str) -> None:
     if not hosts.may_connect(address, url.port, context.profile.settings.tools.allow_hosts):
+        entry = f"[{address}]:{url.port}" if ":" in address else f"{address}:{url.port}"
         raise Denied(
             f"{url.host} is at a private or loopback address. To allow it, the user must add "
-            f'"{address}" to `tools.allow_hosts` in {context.profile.paths.config}.'
+            f'"{entry}" to `tools.allow_hosts` in {context.profile.paths.config}.'
         )
 
 
