@@ -95,11 +95,18 @@ def test_approvals_need_a_deliberate_answer(terminal, model, session, profile):
     assert session.get()["status"] == "needs_input"
     terminal.send("No, too early")
     call = model.next()
-    assert "too early" in call.results[0] and "No," not in call.results[0]
+    assert "No, too early" in call.results[0]
     assert not (profile.paths.workspace / "a.txt").exists()
 
+    call.use("shell", command="true")
+    terminal.shows("? Run").send("n not that")
+    call = model.next()
+    assert "not that" in call.results[-1] and "n not that" not in call.results[-1]
+
     call.use("shell", command="echo live; until [ -e gate ]; do sleep 0.05; done")
-    terminal.shows("? Run").type("a draft", DOWN, ENTER).shows("│ live", "Running").holds("a draft")
+    terminal.shows("│ echo live", "Allow once").type("a draft", DOWN, ENTER).shows(
+        "│ live", "Running"
+    ).holds("a draft")
     (profile.paths.workspace / "gate").touch()
     model.next().use("write", path="b.txt", content="b")
     terminal.shows("b.txt?").type(ctrl("u")).send("Yes")

@@ -140,6 +140,16 @@ x = 1
     assert ("keyword", "def") in parts.markdown_rows("```py\ndef f(): ...", 40)[1]
 
 
+def test_markdown_drops_nothing_that_was_meant_as_text():
+    assert rendered("2*3*4 in __init__.py, *so* **x**y") == ["2*3*4 in __init__.py, so xy"]
+    table = rendered("| Op | Does |\n|-|-|\n| `a | b` | or<br>else |\n| `\\|` | ` |")
+    assert [row.split() for row in table[3:7:3] + table[4:5]] == [
+        ["│", "a", "|", "b", "│", "or", "│"],
+        ["│", "|", "│", "`", "│"],
+        ["│", "│", "else", "│"],
+    ]
+
+
 def test_long_blocks_show_no_seams():
     code = [f"value_{number} = {number}" if number % 7 else "" for number in range(1, 900)]
     shown = rendered("```python\n" + "\n".join(code) + "\n```\n\nAfter.")

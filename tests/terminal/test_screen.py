@@ -101,8 +101,8 @@ def test_hostile_text_and_any_size_do_no_harm(terminal, model):
         terminal.resize(*size).paste(noise(chance)).type(ctrl("o"), ctrl("t"), PAGE_UP, CTRL_END)
         drawn = len(terminal.output)
         terminal.type(ctrl("l")).until(lambda drawn=drawn: len(terminal.output) > drawn)
-    call.say("\x1b]0;title\x07\x1b]52;c;aGk=\x07").use("ask_user", question="\x1b[2J*Sure*?")
-    terminal.shows("? ␛[2JSure?")
+    call.say("\x1b]0;title\x07\x1b]52;c;aGk=\x07").use("ask_user", question="\x1b[2J *Sure*?")
+    terminal.shows("? ␛[2J Sure?")
     assert terminal.clipboard is None
     assert terminal.screen.title == "anyy · go"
 

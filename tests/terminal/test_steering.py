@@ -135,7 +135,7 @@ def test_questions_ring_and_are_answered_in_place(terminal, model):
 def test_quitting_leaves_work_running_and_restores_the_terminal(terminal, model, session):
     terminal.send("go")
     model.next().say("half")
-    terminal.shows("half").send("/quit")
+    terminal.shows("half").send("/exit")
     assert terminal.process.wait(20) == 0
     terminal.shows(f"The work goes on. Resume with: anyy --resume {session.id}")
     assert terminal.is_restored

@@ -1,5 +1,6 @@
 """Lays out one piece of Markdown."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -8,22 +9,28 @@ from typing import TYPE_CHECKING
 from anyy.ui.lines import MARGIN, Line, cells, clip, indent, styled, text_of, wrap
 from anyy.ui.markdown.code import highlight
 from anyy.ui.markdown.pieces import Piece
-from anyy.ui.markdown.tables import table_lines
+from anyy.ui.markdown.tables import CELL_BORDER, table_lines
+from anyy.ui.text import harmless
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
     from markdown_it.tree import SyntaxTreeNode as Node
 
 INLINE_STYLES = {"strong": "strong", "em": "emphasis", "s": "struck", "link": "link"}
 TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+CODE_SPAN = re.compile(r"`[^`]+`")
+LINE_BREAK = re.compile(r"<br ?/?>")
 DEEPEST = 60  # the parser drops what is nested deeper
 
 
 def lay_out(piece: Piece, width: int) -> list[Line]:
     from markdown_it.tree import SyntaxTreeNode
 
-    source = textwrap.dedent(piece.fence + piece.table + piece.text)
+    source = textwrap.dedent(harmless(piece.fence + piece.table + piece.text))
     tokens = _parser(inline=False).parse(source)
+    if (mended := _with_pipes_in_code_escaped(source, tokens)) != source:
+        tokens = _parser(inline=False).parse(mended)
     if any(token.level >= DEEPEST - 2 for token in tokens):
         lines = wrap([("", source.rstrip())], width)
     else:
@@ -32,6 +39,14 @@ def lay_out(piece: Piece, width: int) -> list[Line]:
             nodes[0].meta.update(is_continued=bool(piece.fence), stretch=piece.stretch)
         lines = _blocks(nodes, width)
     return [[], *lines] if piece.is_spaced else lines
+
+
+def _with_pipes_in_code_escaped(source: str, tokens: "list[Token]") -> str:
+    """Models forget to, and a table's row drops the cells that it has too many."""
+    lines = source.split("\n")
+    for row in (token.map[0] for token in tokens if token.type == "tr_open" and token.map):
+        lines[row] = CODE_SPAN.sub(lambda code: CELL_BORDER.sub(r"\\|", code[0]), lines[row])
+    return "\n".join(lines)
 
 
 @cache
@@ -109,11 +124,17 @@ def _content(node: "Node") -> Line:
 @lru_cache(maxsize=2_048)
 def _inline(source: str) -> Line:
     line: Line = []
-    styles: list[str] = []
+    styles: list[str] = []  # an empty one where the marks are shown as they are
     address, link_start = "", 0
     for token in _parser(inline=True).parseInline(source)[0].children or ():
         kind = token.type.rpartition("_")[0]
-        if token.nesting > 0:
+        if token.nesting > 0 and _is_literal(token.markup, line):
+            styles.append("")
+            line.append((" ".join(styles), token.markup))
+        elif token.nesting < 0 and not styles[-1]:
+            line.append((" ".join(styles), token.markup))
+            styles.pop()
+        elif token.nesting > 0:
             styles.append(INLINE_STYLES[kind])
             if kind == "link":
                 address, link_start = str(token.attrs["href"]), len(line)
@@ -125,7 +146,14 @@ def _inline(source: str) -> Line:
             line.append(("faint", f"[image: {token.content}] ({token.attrs['src']})"))
         elif token.type.endswith("break"):
             line.append(("", "\n"))
+        elif token.type == "code_inline":
+            line.append((" ".join([*styles, "code"]), token.content))
         else:
-            code = ["code"] if token.type == "code_inline" else []
-            line.append((" ".join(styles + code), token.content))
+            line.append((" ".join(styles), LINE_BREAK.sub("\n", token.content)))
     return line
+
+
+def _is_literal(marks: str, before: Line) -> bool:
+    """`__init__` and `2*3*4` are far more often meant as they stand."""
+    last = before[-1][1][-1:] if before else ""
+    return marks == "__" or (marks == "*" and last.isascii() and last.isalnum())

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from anyy.ui.lines import WRAPPED, Line, cells, split, styled, width_of, wrap
+from anyy.ui.lines import WRAPPED, Line, cells, split, styled, text_of, width_of, wrap
 
 NARROWEST_COLUMN = 6
 BAR = ("rule", "│")
@@ -45,9 +45,10 @@ def table_lines(
     if sum(min(each, NARROWEST_COLUMN) for each in wanted) > room:
         return _records(head, body, width)[1 if is_first else 0 :]
     widths = _shares(wanted, room)
+    is_ruled = widths != wanted or any("\n" in text_of(cell) for row in body for cell in row)
     lines = [_rule("╭┬╮", widths), *_row(head, widths, alignments)] if is_first else []
     for index, row in enumerate(body):
-        if widths != wanted or (is_first and not index):  # wrapped rows would run together
+        if is_ruled or (is_first and not index):
             lines.append(_rule("├┼┤", widths))
         lines += _row(row, widths, alignments)
     return [*lines, _rule("╰┴╯", widths)] if is_last else lines

@@ -12,8 +12,10 @@ from anyy.ui.terminal.parts import MARGINS, Asked, rows_of
 from anyy.ui.terminal.picker import Choice, menu_lines
 
 SCOPES = {"y": "once", "s": "session", "a": "always"}
-# Only a denial may be followed by more words.
-ANSWER = re.compile(r"y|yes|s|a|no?(?:[\s,.:;!]+(?P<reason>.*))?", re.I | re.DOTALL)
+# Only a denial may go on. Its "no" stays in the reason, or "no tests" would ask for tests.
+ANSWER = re.compile(
+    r"y|yes|s|a|no?|(?:n\s+|(?=no[\s,.:;!]))(?P<reason>.+)", re.IGNORECASE | re.DOTALL
+)
 
 
 class Approval:

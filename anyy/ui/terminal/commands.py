@@ -11,7 +11,7 @@ from anyy.client import calls
 from anyy.client.uploads import read_attachment
 from anyy.conversation.errors import Conflict, Invalid
 from anyy.ui.terminal import keys
-from anyy.ui.terminal.completion import Usage
+from anyy.ui.terminal.completion import Usage, command_choice
 from anyy.ui.terminal.editor import Draft
 from anyy.ui.terminal.picker import Choice, Picker
 from anyy.ui.terminal.session_picker import SessionPicker
@@ -27,34 +27,36 @@ HANDLERS: dict[str, Handler] = {}
 EFFORTS = ("default", "off", "low", "medium", "high")
 
 
-def command(name: str, argument: str, description: str) -> Callable[[Handler], Handler]:
+def command(
+    name: str, argument: str, description: str, *synonyms: str
+) -> Callable[[Handler], Handler]:
     def register(handler: Handler) -> Handler:
-        USAGES[name], HANDLERS[name] = Usage(argument, description), handler
+        USAGES[name], HANDLERS[name] = Usage(argument, description, synonyms), handler
         return handler
 
     return register
 
 
 def run(app: "App", name: str, argument: str) -> None:
-    if USAGES[name].argument[:1].isalpha() and not argument:
+    if USAGES[name].needs_argument and not argument:
         raise Invalid(f"Write it as /{name} {USAGES[name].argument}.")
     if argument and not USAGES[name].argument:
         raise Invalid(f"/{name} takes nothing after it.")
     HANDLERS[name](app, argument)
 
 
-@command("new", "[ROLE]", "Start a new chat")
+@command("new", "[ROLE]", "Start a new chat", "clear", "reset")
 def new(app: "App", role: str) -> None:
     app.chat.spawn(app.chat.open_new(role or None))
 
 
-@command("sessions", "", "Find and open another session")
+@command("sessions", "", "Find and open another session", "resume", "search")
 def sessions(app: "App", _argument: str) -> None:
     _refuse_while_working(app, "/sessions")
     app.open(SessionPicker(app.chat, lambda chosen: app.chat.spawn(app.chat.open(chosen))))
 
 
-@command("tree", "", "Go to an earlier point or another branch")
+@command("tree", "", "Go to an earlier point or another branch", "undo", "rewind")
 def tree(app: "App", _argument: str) -> None:
     async def navigate(entry_id: str, summarize: bool) -> None:
         call = calls.navigate(app.chat.view.session_id, entry_id, summarize=summarize)
@@ -93,7 +95,7 @@ def provider(app: "App", name: str) -> None:
         app.chat.spawn(fill(app.open(Picker("Provider", lambda chosen: _pick_model(app, chosen)))))
 
 
-@command("effort", "[LEVEL]", "Choose how hard the model thinks")
+@command("effort", "[LEVEL]", "Choose how hard the model thinks", "thinking")
 def effort(app: "App", level: str) -> None:
     if not level:
         picker = app.open(Picker("Effort", lambda chosen: effort(app, chosen)))
@@ -124,7 +126,7 @@ def compact(app: "App", focus: str) -> None:
     app.chat.spawn(app.chat.link.send(calls.compact(app.chat.view.session_id, focus or None)))
 
 
-@command("rename", "TITLE", "Give this session a title")
+@command("rename", "TITLE", "Give this session a title", "title")
 def rename(app: "App", title: str) -> None:
     _change(app, "rename", title=title)
 
@@ -140,17 +142,14 @@ def copy(app: "App", _argument: str) -> None:
 
 @command("help", "", "Show the commands and keys")
 def show_help(app: "App", _argument: str) -> None:
-    choices = [
-        Choice(f"/{name} ", f"/{name} {usage.argument}", usage.description, "accent")
-        for name, usage in app.usages.items()
-    ]
+    choices = [command_choice(*each)._replace(style="accent") for each in app.usages.items()]
     for context, bindings in keys.BINDINGS.items():
         choices.append(Choice("", context, style="heading"))
         choices += (Choice("", f" {each.label}", each.description) for each in bindings)
     app.open(Picker("Help", app.editor.paste, rows=100)).offer(choices)
 
 
-@command("quit", "", "Leave; work goes on in the gateway")
+@command("quit", "", "Leave; work goes on in the gateway", "exit")
 def leave(app: "App", _argument: str) -> None:
     app.quit()
 

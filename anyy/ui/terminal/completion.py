@@ -3,7 +3,7 @@
 import os
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +23,15 @@ ROWS = 8
 class Usage(NamedTuple):
     argument: str  # in brackets if it is optional
     description: str
+    synonyms: tuple[str, ...] = ()  # what other programs call it; typing one suggests it
+
+    @property
+    def needs_argument(self) -> bool:
+        return self.argument[:1].isalpha()
+
+
+def command_choice(name: str, usage: Usage) -> Choice:
+    return Choice(f"/{name} ", f"/{name} {usage.argument}".strip(), usage.description)
 
 
 class Completion:
@@ -45,12 +54,10 @@ class Completion:
         self._commands, self._index = commands, 0
         if match := COMMAND.fullmatch(typed):
             self._start = 0
-            self._choices = [
-                Choice(
-                    f"/{name} ", f"/{name} {commands[name].argument}", commands[name].description
-                )
-                for name in _best(match[1], list(commands))
+            names = _best(match[1], commands) or [
+                name for name, usage in commands.items() if _best(match[1], usage.synonyms)
             ]
+            self._choices = [command_choice(name, commands[name]) for name in names]
         elif match := PATH.search(typed):
             self._start = match.start(1)
             self._choices = self._files(cwd, match[1].lstrip('"'))
@@ -82,7 +89,7 @@ class Completion:
         value = self._choices[self._index].value.strip()
         usage = self._commands.get(value[1:]) if self._start == 0 else None
         self.accept()
-        if typed == value or (usage and not usage.argument[:1].isalpha()):
+        if typed == value or (usage and not usage.needs_argument):
             self._send()
 
     def dismiss(self) -> None:
@@ -102,7 +109,7 @@ class Completion:
         return [Choice(_as_word(path), path) for path in paths]
 
 
-def _best(typed: str, names: list[str]) -> list[str]:
+def _best(typed: str, names: Iterable[str]) -> list[str]:
     """Exact matches, then starts, then any part."""
     typed = typed.casefold()
 

@@ -1,6 +1,7 @@
 """docs/keys.md, made from the tables that the terminal UI runs on."""
 
 from anyy.ui.terminal import commands, keys
+from anyy.ui.terminal.completion import command_choice
 
 INTRODUCTION = """\
 # Terminal commands and keys
@@ -11,10 +12,8 @@ An open picker, suggestion list or approval takes its keys first.
 
 
 def reference() -> str:
-    rows = [
-        (f"`{f'/{name} {usage.argument}'.strip()}`", usage.description)
-        for name, usage in commands.USAGES.items()
-    ]
+    choices = (command_choice(*each) for each in commands.USAGES.items())
+    rows = [(f"`{each.label}`", each.detail) for each in choices]
     sections = [_table("Commands", "Command", [*rows, ("`/SKILL [TEXT]`", "Use that skill")])]
     for context, bindings in keys.BINDINGS.items():
         sections.append(

@@ -57,15 +57,15 @@ class ToolCall(Part):
             return [*shown, folded_note(f"{len(source) - DIFF_ROWS:,} more lines", width)]
         if not (output := COLOURS.sub("", self.output).rstrip()):
             return []
+        # A progress bar redraws its line after a carriage return.
+        source = [each.rstrip().rpartition("\r")[2] for each in output.split("\n")]
         style = "bad" if self.stage == "failed" else "faint"
 
         def clipped(lines: list[str]) -> list[Line]:
             return [clip([(style, line)], width) for line in lines]
 
         if is_open:
-            return wrap([(style, output)], width)
-        # A progress bar redraws its line after a carriage return.
-        source = [each.rstrip().rpartition("\r")[2] for each in output.split("\n")]
+            return wrap([(style, "\n".join(source))], width)
         count, source = len(source), list(filter(None, source))
         if self.stage == "running":
             return clipped(source[-OUTPUT_ROWS:])
