@@ -17,6 +17,7 @@ GUTTER = (MARGIN, "  ")
 MARGINS = 3  # the gutter, and one cell on the right
 MESSAGE_ROWS = 16
 THINKING_ROWS = 3
+THOUGHT = "faint emphasis"
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,19 @@ def folded_note(what: str, width: int) -> Line:
     return clip([(f"faint {MARGIN}", hint)], width)
 
 
+def forget_rows() -> None:
+    rows_of.cache_clear()
+    _thought_rows.cache_clear()
+
+
 def markdown_rows(text: str, width: int) -> list[Line]:
-    return [row for piece in pieces.split(text) for row in _piece_rows(piece, width)]
+    return [row for piece in pieces.split(text) for row in lay_out(piece, width)]
 
 
-_piece_rows = lru_cache(maxsize=256)(lay_out)
+@lru_cache(maxsize=1_024)
+def _thought_rows(piece: pieces.Piece, width: int) -> list[Line]:
+    """Thinking is one part, so its states share these rows while it streams."""
+    return indent((styled(row, THOUGHT) for row in lay_out(piece, width)), GUTTER)
 
 
 @dataclass(frozen=True)
@@ -95,16 +104,16 @@ class Thinking(Part):
     is_under_way: bool = False
 
     def draw(self, width: int, is_open: bool) -> list[Line]:
-        title = [("faint emphasis", "Thinking" if self.is_under_way else "Thought")]
+        title = [(THOUGHT, "Thinking" if self.is_under_way else "Thought")]
         if is_open:
-            body = markdown_rows(self.text, width)
+            body = [row for piece in pieces.split(self.text) for row in _thought_rows(piece, width)]
         elif self.is_under_way:
-            last_paragraph = self.text.rstrip().rpartition("\n")[2]
-            body = wrap([("", last_paragraph[-pieces.LIMIT :])], width)[-THINKING_ROWS:]
+            last_paragraph = self.text.rstrip().rpartition("\n")[2][-pieces.LIMIT :]
+            body = indent(wrap([(THOUGHT, last_paragraph)], width)[-THINKING_ROWS:], GUTTER)
         else:
             body = []
             title.append(("faint", f" · {key_for('Transcript', 'fold_thinking')} unfolds"))
-        return marked("∴", "faint", [title, *(styled(row, "faint emphasis") for row in body)])
+        return marked("∴", "faint", [title]) + body
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import urwid
 from anyy.ui.lines import Line, cells, clip
 from anyy.ui.terminal import dock, theme
 from anyy.ui.terminal.keys import key_for
+from anyy.ui.terminal.parts import forget_rows
 from anyy.ui.terminal.picker import Picker
 from anyy.ui.terminal.screen import canvas_of
 
@@ -26,6 +27,7 @@ class Window(urwid.Widget):
     def __init__(self, app: "App") -> None:
         super().__init__()
         self._app = app
+        self._width = 0
 
     def keypress(self, size: tuple[int, ...], key: str) -> None:
         self._app.keyboard.press(key)
@@ -49,6 +51,9 @@ class Window(urwid.Widget):
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> urwid.Canvas:
         app, (width, height) = self._app, size
+        if width != self._width:  # dragging the window's edge must not keep every layout
+            self._width = width
+            forget_rows()
         scheme = theme.scheme_of(app.screen)
         if width < SMALLEST[0] or height < SMALLEST[1]:
             return canvas_of([[("faint", "…")]] * height, width, scheme)
