@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from anyy.actors import requests
@@ -56,14 +57,11 @@ class Engine:
         services.models.check(setting.model)
         services.toolbox.check(tools or ())
         roles.soul(paths, role or "default")
-        cwd = os.path.expanduser(cwd) if cwd and "\0" not in cwd else cwd
-        if cwd and not (os.path.isabs(cwd) and os.path.isdir(cwd)):
-            raise Invalid(f"{cwd[:200]!r} cannot be the working folder. Give a folder's full path.")
         now = services.ids.now()
         return SessionState(
             services.ids.session(),
             role or "default",
-            cwd or str(paths.workspace),
+            _folder(cwd) if cwd else str(paths.workspace),
             setting,
             title=title or "",
             created_at=now,
@@ -74,3 +72,10 @@ class Engine:
     def open(self, state: SessionState) -> asyncio.Future[views.Session]:
         """Does nothing if the id exists, so a caller with a fixed id may repeat it."""
         return self.ask(requests.Open(state.id, state))
+
+
+def _folder(typed: str) -> str:
+    path = Path(typed if "\0" in typed else os.path.expanduser(typed))
+    if not (path.is_absolute() and os.path.isdir(path)):
+        raise Invalid(f"{typed[:200]!r} cannot be the working folder. Give a folder's full path.")
+    return str(path)

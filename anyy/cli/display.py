@@ -7,6 +7,7 @@ import click
 from anyy.client.wire import Event
 from anyy.conversation.views import Entry, Result, Retry, Snapshot
 from anyy.profile.paths import ProfilePaths
+from anyy.ui.arguments import describe
 from anyy.ui.text import harmless, one_line
 
 CALL_WIDTH = 100
@@ -93,7 +94,8 @@ class Display:
             self._last_reply = self._streamed
             self.end_line()
             for call in entry.get("calls", ()) if self._on_terminal else ():
-                self.note(one_line(f"→ {call['name']} {call['arguments']}")[:CALL_WIDTH])
+                title = describe(call["arguments"]).title
+                self.note(one_line(f"→ {call['name']} {title}")[:CALL_WIDTH])
 
     def _show_retry(self, retry: Retry) -> None:
         if retry["until"] != self._retry_shown:

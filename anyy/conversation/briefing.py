@@ -7,6 +7,10 @@ from anyy.conversation.entries import Attachment
 from anyy.conversation.prompt import Sections, digest
 from anyy.conversation.state import SessionState
 
+SCHEDULED_NOTE = (
+    "This session is a run of a schedule that exists already, and its prompt is due now. "
+    "The user may be away, and will be shown your answer."
+)
 STOPPED_NOTE = "The user stopped your last reply before its end."
 
 
@@ -20,7 +24,7 @@ def tool_guide(state: SessionState, system_name: str) -> str:
     if state.parent:
         lines.append("You help another agent, which sees only your last message. Report all there.")
     elif state.is_unattended:
-        lines.append("A schedule began this session, so the user may be away.")
+        lines.append(SCHEDULED_NOTE)
     return "\n".join(lines)
 
 

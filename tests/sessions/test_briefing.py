@@ -13,7 +13,7 @@ from tests.tools.support import Agent
 def test_only_a_model_with_tools_is_told_of_the_working_folder(anyy, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (folder := tmp_path / "project").mkdir()
-    assert f"folder is {folder}." in anyy.session(cwd="~/project").exchange("hi").system
+    assert f"folder is {folder}." in anyy.session(cwd="~/project/").exchange("hi").system
     assert "folder" not in anyy.session(tools=[]).exchange("hi").system
     anyy.configure(provider="tools = false")
     assert "folder" not in anyy.session().exchange("hi").system

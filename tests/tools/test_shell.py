@@ -45,6 +45,13 @@ def test_a_command_runs_in_the_folder_without_input(trusted, folder):
     assert "Cannot run a command" in trusted.fail("shell", command="true")
 
 
+def test_a_result_leaves_out_colours_and_the_frames_of_a_progress_bar(trusted):
+    command = r"printf '\033[31mred\033[0m\r\n'; printf '\r%s%%' 1 2 3 99; echo; printf 'a\rb'"
+    assert trusted.use("shell", command=command) == (
+        "red\r\n[… earlier states of this line left out …] 99%\na\rb"
+    )
+
+
 def test_output_is_shown_while_the_command_runs(trusted, folder):
     os.mkfifo(folder / "gate")
     follower = trusted.session.follow()
