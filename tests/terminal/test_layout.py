@@ -10,7 +10,7 @@ import urwid
 from anyy.ui.arguments import describe
 from anyy.ui.lines import cells, text_of, wrap
 from anyy.ui.markdown import pieces
-from anyy.ui.markdown.code import diff_lines
+from anyy.ui.markdown.diffs import diff_lines
 from anyy.ui.markdown.layout import lay_out
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.picker import Choice, menu_lines
@@ -46,6 +46,7 @@ def view_of(entries, **session):
         "question": None,
         "error": None,
         "running_calls": [],
+        "can_continue": False,
         **session,
     }
     return View(session, entries)
@@ -222,6 +223,36 @@ def test_a_diff_is_numbered_and_every_wrapped_row_keeps_its_sign():
     assert shown == [
         *(" 8  x", " 9 -y", " 9 +one", "   +-two", "10 +z", " ⋮", "41  @@ -1", "    +1 @@")
     ]
+
+
+def test_a_rewritten_line_marks_what_changed():
+    def marked(diff):
+        return [text for row in diff_lines(diff, 60) for style, text in row if "changed" in style]
+
+    assert marked("-total = old(value)\n+total = newer(value)\n") == ["old", "newer"]
+    assert marked("-one thing\n+another matter\n") == marked("-a = 1\n+a = 2\n+a = 3\n") == []
+
+
+def test_a_diff_of_one_long_line_is_folded():
+    call = ToolCall("write", "{}", "done", diff=f"--- a\n+++ b\n@@ -0,0 +1 @@\n+{'x' * 9_000}\n")
+    *rows, note = call.draw(60, is_open=False)
+    assert len(rows) == 22 and "+1 -0 in all" in text_of(note)
+
+
+def test_live_thinking_keeps_its_height():
+    for text in ("one\n\ntwo\n\nthree", "one\n\ntwo\n\nthree\n\n", "word " * 50 + "\n\nnext"):
+        assert len(parts.Thinking(text, is_under_way=True).draw(40, is_open=False)) == 5
+
+
+def test_a_click_on_streaming_text_goes_on_following():
+    view = view_of([], status="running")
+    view.partial = "line\n\n" * 20
+    transcript = Transcript(view, load_older=None)
+    transcript.lines(40, 5)
+    transcript.press(3, 2)
+    view.partial += "latest"
+    transcript.release()
+    assert text_of(transcript.lines(40, 5)[-1]) == "  latest"
 
 
 def test_a_narrow_menu_keeps_the_labels_that_have_no_detail():

@@ -51,6 +51,14 @@ def test_taking_back_and_the_two_ways_to_stop(terminal, model, session, profile)
     terminal.shows("the rest", "Ask anything").type(UP).holds("back")
 
 
+def test_a_stop_before_any_text_is_marked_until_the_work_goes_on(terminal, model):
+    terminal.send("go")
+    model.next()
+    terminal.shows("Working").type(ESC).shows("■ Stopped").type(ENTER)
+    model.next().reply("Here.")
+    terminal.shows("Here.").hides("Stopped")
+
+
 def test_alt_enter_split_over_two_reads_is_not_escape(terminal, model, session):
     terminal.send("go")
     model.next().say("half")

@@ -16,7 +16,7 @@ from anyy.ui.text import harmless
 COMMAND = re.compile(r"/([\w-]*)")
 PATH = re.compile(r'(?:\A/attach +|(?:\A|\s)@)("[^"]*|\S*)\Z')
 SEARCHED_FILES = 5_000
-SKIPPED_FOLDERS = {"node_modules", "__pycache__", "venv", "target"}
+SKIPPED_FOLDERS = {"node_modules", "__pycache__", "venv", "target"}  # unless typed
 ROWS = 8
 
 
@@ -104,7 +104,7 @@ class Completion:
                 path.encode(errors="replace").decode()
                 for path in islice(_walk(root), SEARCHED_FILES)
             ]
-        found = [path for path in self._listings[root] if name[:1] == "." or path[0] != "."]
+        found = (each for each in self._listings[root] if name[:1] == "." or "/." not in f"/{each}")
         paths = (folder + slash + path for path in _best(name, found)[:100])
         return [Choice(_as_word(path), path) for path in paths]
 
@@ -126,9 +126,9 @@ def _walk(root: Path) -> Iterator[str]:
     while folders:
         folder = folders.popleft()
         _, subfolders, files = next(os.walk(root / folder), ("", [], []))
-        for name in sorted(subfolders):
+        for name in sorted(set(subfolders) - SKIPPED_FOLDERS):
             yield f"{folder}{name}/"
-            if name[0] != "." and name not in SKIPPED_FOLDERS:
+            if name[0] != ".":
                 folders.append(f"{folder}{name}/")
         yield from (folder + name for name in sorted(files))
 

@@ -59,6 +59,8 @@ class Outline:
             shown.append(parts.Asked.of(question) if is_approval else parts.Query(question["text"]))
         elif view.session["error"] and view.session["status"] == "idle":
             shown.append(Remark("✗", "bad", view.session["error"]))
+        elif view.is_stopped_between_replies:
+            shown.append(_ending("aborted"))
         return shown
 
 
@@ -72,8 +74,12 @@ def _reply(view: View, number: int) -> list[Part]:
         part = _call(view, number, call)
         shown += _exchange(part) if part.name == "ask_user" else [part]
     if "ending" in entry:
-        shown.append(Remark("■", "warning", ENDINGS[entry["ending"]]))
+        shown.append(_ending(entry["ending"]))
     return shown
+
+
+def _ending(kind: str) -> Part:
+    return Remark("■", "warning", ENDINGS[kind])
 
 
 def _exchange(call: ToolCall) -> list[Part]:

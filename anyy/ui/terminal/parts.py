@@ -8,7 +8,8 @@ from anyy import __version__
 from anyy.conversation.views import Question
 from anyy.ui.lines import MARGIN, Line, clip, indent, pad, styled, wrap
 from anyy.ui.markdown import pieces
-from anyy.ui.markdown.code import diff_lines, highlight
+from anyy.ui.markdown.code import highlight
+from anyy.ui.markdown.diffs import diff_lines
 from anyy.ui.markdown.layout import lay_out
 from anyy.ui.terminal.keys import key_for
 from anyy.ui.text import as_typed
@@ -108,8 +109,8 @@ class Thinking(Part):
         if is_open:
             body = [row for piece in pieces.split(self.text) for row in _thought_rows(piece, width)]
         elif self.is_under_way:
-            last_paragraph = self.text.rstrip().rpartition("\n")[2][-pieces.LIMIT :]
-            body = indent(wrap([(THOUGHT, last_paragraph)], width)[-THINKING_ROWS:], GUTTER)
+            latest = "\n".join(filter(str.strip, self.text[-pieces.LIMIT :].split("\n")))
+            body = indent(wrap([(THOUGHT, latest)], width)[-THINKING_ROWS:], GUTTER)
         else:
             body = []
             title.append(("faint", f" · {key_for('Transcript', 'fold_thinking')} unfolds"))

@@ -41,6 +41,7 @@ EFFECTS = {
     "emphasis": "italics",
     "struck": "strikethrough",
     "link": "underline",
+    "changed": "standout",
     "selected": "standout",
 }
 

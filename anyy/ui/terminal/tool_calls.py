@@ -1,12 +1,13 @@
 """A tool call with its result, as one part of the transcript."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
 from anyy.ui.arguments import describe
 from anyy.ui.lines import MARGIN, Line, clip, indent, wrap
-from anyy.ui.markdown.code import diff_lines
+from anyy.ui.markdown.diffs import diff_lines, without_head
 from anyy.ui.terminal.parts import GUTTER, Part, folded_note, marked
 
 OUTPUT_ROWS = 4
@@ -50,11 +51,7 @@ class ToolCall(Part):
 
     def _body(self, width: int, is_open: bool) -> list[Line]:
         if self.diff:
-            source = self.diff.removesuffix("\n").split("\n")
-            if is_open or len(source) <= DIFF_ROWS:
-                return diff_lines(self.diff, width)
-            shown = diff_lines("\n".join(source[:DIFF_ROWS]), width)
-            return [*shown, folded_note(f"{len(source) - DIFF_ROWS:,} more lines", width)]
+            return diff_lines(self.diff, width) if is_open else _folded_diff(self.diff, width)
         if not (output := COLOURS.sub("", self.output).rstrip()):
             return []
         # A progress bar redraws its line after a carriage return.
@@ -79,3 +76,11 @@ class ToolCall(Part):
         if self.name == "shell":  # a command gives its verdict last
             return [note, *clipped(source[-OUTPUT_ROWS:])]
         return [*clipped(source[:OUTPUT_ROWS]), note]
+
+
+def _folded_diff(diff: str, width: int) -> list[Line]:
+    rows = diff_lines(start := diff[: 2 * DIFF_ROWS * (width + 1)], width)
+    if start == diff and len(rows) <= DIFF_ROWS + 1:
+        return rows
+    signs = Counter(line[:1] for line in without_head(diff).split("\n"))
+    return [*rows[:DIFF_ROWS], folded_note(f"+{signs['+']:,} -{signs['-']:,} in all", width)]

@@ -125,20 +125,23 @@ class Transcript:
         anchor, self._anchor = self._anchor, None
         if anchor is None:
             return ""
-        if not self._selection:
-            self._clicked ^= {anchor.spot[:2]}
-            return ""
-        start, end = self._selection
+        number, index, _ = anchor.spot
+        clicked = self._outline.parts_of(self.view, number)[index : index + 1]
+        if not self._selection and clicked and clicked[0].fold:
+            self._clicked ^= {(number, index)}
+        elif self._was_following:
+            self.top = None
+        return self._text_between(*self._selection) if self._selection else ""
+
+    def unselect(self) -> None:
+        self._anchor = self._selection = None
+
+    def _text_between(self, start: Point, end: Point) -> str:
         text = ""
         for spot, line in takewhile(lambda row: row[0] <= end.spot, self._from(start.spot)):
             text += text_of([span for span in self._cut(spot, line)[1] if MARGIN not in span[0]])
             text += "" if WRAPPED in line else "\n"
-        if self._was_following:
-            self.top = None
         return text.strip("\n")
-
-    def unselect(self) -> None:
-        self._anchor = self._selection = None
 
     def _with_selection(self, spot: Spot, line: Line) -> Line:
         before, selected, after = self._cut(spot, line)
@@ -176,4 +179,4 @@ class Transcript:
 
     def _rows(self, part: Part, number: int, index: int) -> list[Line]:
         is_open = (part.fold in self._open_folds) != ((number, index) in self._clicked)
-        return rows_of(part, self._width, is_open and bool(part.fold))
+        return rows_of(part, self._width, is_open)

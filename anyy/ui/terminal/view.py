@@ -48,6 +48,12 @@ class View:
         return self.session["status"] not in ("idle", "needs_input")
 
     @property
+    def is_stopped_between_replies(self) -> bool:
+        """A reply that was stopped says so itself."""
+        kinds = [entry["kind"] for entry in self.entries[-1:]]
+        return self.session["can_continue"] and kinds in (["user"], ["tool_result"])
+
+    @property
     def end_number(self) -> int:
         """The number that the reply under way will get."""
         return self.first_number + len(self.entries)

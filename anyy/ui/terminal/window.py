@@ -76,10 +76,11 @@ class Window(urwid.Widget):
         self, width: int, height: int, scheme: theme.Scheme
     ) -> tuple[list[Line], urwid.Canvas, list[Line]]:
         app, chat, editor = self._app, self._app.chat, self._app.editor
-        above: list[Line] = [[], *(app.approval.lines(width, height) if app.approval else ())]
+        above: list[Line] = [[], *dock.arrival_lines(chat, width)]
         for notice in app.notices:
             above += dock.note_lines("warning", notice, width)
-        above += dock.arrival_lines(chat, width)
+        if app.approval:
+            above += app.approval.lines(width, height)
         if retry := chat.view.session["retry"]:
             above += dock.note_lines("warning", retry["cause"], width)
         above += dock.note_lines("accent", chat.view.progress, width)
