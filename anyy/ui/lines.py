@@ -15,7 +15,7 @@ Line = list[Span]
 MARGIN = "margin"  # the style of decoration, which a copy leaves out
 WRAPPED: Span = ("wrapped", "")  # ends a row that the next one continues
 TAB = 4
-WORD = re.compile("[!-~]{2}")
+INSIDE_A_WORD = re.compile("[!-~]{2}")
 # A joiner that is not between emoji, or letters that join, would hide the next character's width.
 JOINABLE = "[\u0600-\u0dff\u2190-\u2bff\ufe0f\U0001f300-\U0001faff]"
 STRAY_JOINER = re.compile(f"\u200d(?:(?!{JOINABLE})|(?<!{JOINABLE}.))")
@@ -121,7 +121,9 @@ def _rows(line: Line, width: int) -> Iterator[Line]:
 def _breaks(text: str, width: int) -> Iterator[int]:
     # Unicode would also break at slashes and dashes, which tears paths and addresses.
     places = {
-        at.index for at in wcwidth.iter_line_breaks(text) if not WORD.match(text, at.index - 1)
+        at.index
+        for at in wcwidth.iter_line_breaks(text)
+        if not INSIDE_A_WORD.match(text, at.index - 1)
     }
     allowed = sorted({0, len(text), *places, *(spaces.end() for spaces in re.finditer(" +", text))})
     start = 0

@@ -6,6 +6,7 @@ from pathlib import Path
 # Controls other than tab and newline, and the marks that reorder text.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 CONTROL_PICTURES = 0x2400
+SLASH_COMMAND = re.compile(r"/([\w.-]+)(?:\s+(.*))?", re.DOTALL)  # a name, and what follows it
 
 
 def harmless(text: str) -> str:

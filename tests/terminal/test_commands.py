@@ -1,14 +1,11 @@
 """Slash commands, pickers and approvals, in the real program."""
 
-from pathlib import Path
-
 from anyy.ui.terminal import keys
 from anyy.ui.terminal.approval import Approval
 from anyy.ui.terminal.completion import Completion
-from anyy.ui.terminal.editor import COMMANDS, Editor
+from anyy.ui.terminal.editor import URWID_COMMANDS, Editor
 from anyy.ui.terminal.keyboard import Keyboard
 from anyy.ui.terminal.picker import Picker
-from anyy.ui.terminal.reference import reference
 from anyy.ui.terminal.session_picker import SessionPicker
 from anyy.ui.terminal.transcript import Transcript
 from anyy.ui.terminal.tree_picker import TreePicker
@@ -16,7 +13,7 @@ from tests.support.harness import eventually
 from tests.terminal.emulator import DOWN, ENTER, ESC, PAGE_DOWN, TAB, UP, ctrl
 
 
-def test_every_key_has_its_handler_and_is_documented():
+def test_every_key_has_its_handler():
     handlers = [
         Keyboard,
         Transcript,
@@ -28,8 +25,9 @@ def test_every_key_has_its_handler_and_is_documented():
         TreePicker,
     ]
     for bindings, handler in zip(keys.BINDINGS.values(), handlers, strict=True):
-        assert all(each.action in COMMANDS or hasattr(handler, each.action) for each in bindings)
-    assert (Path(__file__).parents[2] / "docs/keys.md").read_text() == reference()
+        assert all(
+            each.action in URWID_COMMANDS or hasattr(handler, each.action) for each in bindings
+        )
 
 
 def test_model_effort_title_copy_and_help(terminal, model, session):

@@ -40,12 +40,14 @@ def test_files_commands_and_skills_complete(terminal, model, profile):
     (folder := profile.paths.workspace / "my docs").mkdir()
     (folder / "Report.md").write_text("hello")
     (skill := profile.paths.skills / "haiku").mkdir(parents=True)
-    (skill / "SKILL.md").write_text("---\nname: haiku\ndescription: Poems\n---\nFive, seven, five.")
+    (skill / "SKILL.md").write_text(
+        "---\nname: hai.ku\ndescription: Poems\n---\nFive, seven, five."
+    )
 
     terminal.type("see @rep").shows("my docs/Report.md").type(TAB).holds('see @"my docs/Report.md"')
     terminal.type(ctrl("u"), "/att", ENTER, "my", TAB, TAB, ENTER).shows("+ Report.md")
     terminal.type(BACKSPACE).hides("Report.md")
-    terminal.type("/hai").shows("Poems").type(TAB, "rain", ENTER).shows("› /haiku rain", "echo:")
+    terminal.type("/hai").shows("Poems").type(TAB, "rain", ENTER).shows("› /hai.ku rain", "echo:")
     assert "Five, seven, five." in model.calls[0].said[0]
 
 

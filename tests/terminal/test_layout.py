@@ -98,7 +98,7 @@ def test_a_stream_is_cut_like_the_whole_text_and_loses_nothing(seed):
         streamed = pieces.split(text[:length], streamed)
     assert streamed == pieces.split(text)
     assert "".join(piece.text for piece in streamed) == text
-    assert max(len(piece.text) for piece in streamed) <= 2 * pieces.LIMIT + 2
+    assert max(len(piece.text) for piece in streamed) <= 2 * pieces.HARD_LIMIT + 2
 
 
 def test_wrapping_keeps_every_character_within_the_width():

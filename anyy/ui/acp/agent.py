@@ -1,7 +1,6 @@
 """What an editor may ask of anyy."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -19,8 +18,8 @@ from anyy.profile.paths import ProfilePaths
 from anyy.ui.acp.content import message_of, tables_of
 from anyy.ui.acp.relay import Relay
 from anyy.ui.acp.turn import Turn
+from anyy.ui.text import SLASH_COMMAND
 
-SKILL_COMMAND = re.compile(r"/([\w.-]+)(\s.*)?", re.DOTALL)
 ERROR_CODES = {"invalid": -32602, "too_large": -32602, "not_found": -32002}
 INTERNAL_ERROR = -32603
 AFTER_REPLY_S = 0.05
@@ -94,7 +93,7 @@ class Agent:
             if not (relay := self._relays.get(session_id)):
                 raise NotFound(f"The session {session_id[:80]!r} is not open. Load it first.")
             text, attachments = message_of(prompt)
-            if command := SKILL_COMMAND.fullmatch(text):
+            if command := SLASH_COMMAND.fullmatch(text):
                 with suppress(NotFound):
                     name, arguments = command.groups()
                     expanded = await gateway.call("skill.expand", name=name, arguments=arguments)

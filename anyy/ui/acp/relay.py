@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -51,7 +52,7 @@ class Relay:
         self._streamed = ""
         self._has_thought = False
         self._held: list[Event] | None = None
-        self._updates: asyncio.Queue[Any] = asyncio.Queue()
+        self._updates: deque[Any] = deque()
         self._sender: asyncio.Task[None] | None = None
 
     @contextmanager
@@ -104,7 +105,7 @@ class Relay:
             self.send(schema.AgentMessageChunk(content=text_block(text)))
 
     def send(self, update: Any) -> None:
-        self._updates.put_nowait(update)
+        self._updates.append(update)
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send_all())
 
@@ -128,8 +129,8 @@ class Relay:
         )
 
     async def _send_all(self) -> None:
-        while not self._updates.empty():
-            await self._editor.session_update(self._session_id, self._updates.get_nowait())
+        while self._updates:
+            await self._editor.session_update(self._session_id, self._updates.popleft())
 
 
 def _start_of(call: ToolCall) -> schema.ToolCallStart:

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 from anyy.ui.markdown.tables import Stretch, widest_cells
 
-SIZE = 1_000  # past this, a piece ends at the next place that leaves no visible seam
-LIMIT = 3_000  # past this, it ends at the next line
+SOFT_LIMIT = 1_000  # past this, a piece ends at the next place that leaves no visible seam
+HARD_LIMIT = 3_000  # past this, it ends at the next line
 
-LINE = re.compile(rf"[^\n]{{0,{LIMIT}}}(?:\n|\Z)|[^\n]{{1,{LIMIT}}} |[^\n]{{{LIMIT}}}")
+LINE = re.compile(
+    rf"[^\n]{{0,{HARD_LIMIT}}}(?:\n|\Z)|[^\n]{{1,{HARD_LIMIT}}} |[^\n]{{{HARD_LIMIT}}}"
+)
 FENCE = re.compile(r"(?P<before> *(?:(?:[-*+]|\d+[.)]) +)?)(?P<marks>`{3,}(?!.*`)|~{3,})")
 LIST_ITEM = re.compile(r"([-*+]|\d+[.)]) ")
 TABLE_RULE = re.compile(r"(?=.*\|)[ |:]*-[ |:-]*\s*")
@@ -61,13 +63,13 @@ def _pieces(text: str, piece: Piece) -> Iterator[Piece]:
             table, table_start = previous + line, match.start() - len(previous)
         elif "|" not in line or LIST_ITEM.match(line):
             table = ""
-        if table and table_start > piece.start and size > LIMIT:  # a long table starts a piece
+        if table and table_start > piece.start and size > HARD_LIMIT:  # a long table starts a piece
             yield piece._replace(text=text[piece.start : table_start])
             piece, size = Piece(table_start, is_spaced=True), match.start() - table_start
 
         starts_block = follows_blank and not line[:1].isspace()
-        is_seamless = size > SIZE and (starts_block or (not fence and LIST_ITEM.match(line)))
-        if (is_seamless or size > LIMIT) and not (is_blank or closes or is_rule):
+        is_seamless = size > SOFT_LIMIT and (starts_block or (not fence and LIST_ITEM.match(line)))
+        if (is_seamless or size > HARD_LIMIT) and not (is_blank or closes or is_rule):
             yield piece._replace(text=text[piece.start : match.start()])
             piece = Piece(match.start(), "", fence, table, follows_blank and not fence)
 

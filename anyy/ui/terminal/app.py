@@ -39,6 +39,8 @@ def run(paths: ProfilePaths, opening: Opening) -> Farewell:
 
 
 class App:
+    transcript: Transcript  # once there is a session to show
+
     def __init__(self, paths: ProfilePaths, opening: Opening) -> None:
         self.chat = Chat(paths, opening, self)
         self.editor = Editor()

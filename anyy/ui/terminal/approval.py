@@ -8,7 +8,7 @@ from anyy.ui.lines import Line
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.dock import note_lines
 from anyy.ui.terminal.editor import Editor
-from anyy.ui.terminal.parts import MARGINS, Asked, rows_of
+from anyy.ui.terminal.parts import MARGINS, ApprovalRequest, rows_of
 from anyy.ui.terminal.picker import Choice, menu_lines
 
 SCOPES = {"y": "once", "s": "session", "a": "always"}
@@ -23,7 +23,7 @@ class Approval:
         self.question_id = question["question_id"]
         self._chat = chat
         self._editor = editor
-        self._asked = Asked.of(question)
+        self._request = ApprovalRequest.of(question)
         self._grant = question["grant"]
         self._arrowed: tuple[int, str] | None = None  # the row, and the draft at that moment
         lasting = [Choice("s", "s  Allow in this session"), Choice("a", "a  Always allow")]
@@ -39,8 +39,8 @@ class Approval:
 
     def lines(self, width: int, height: int) -> list[Line]:
         lines: list[Line] = []
-        if (rows := len(rows_of(self._asked, width - MARGINS, False))) > height // 2:
-            warning = f"{self._asked.title} The request has {rows:,} rows. Scroll to read all."
+        if (rows := len(rows_of(self._request, width - MARGINS, False))) > height // 2:
+            warning = f"{self._request.title} The request has {rows:,} rows. Scroll to read all."
             lines += note_lines("warning", warning, width)
         lines += menu_lines(self._choices, self._index, width, len(self._choices))
         if self._grant:

@@ -95,9 +95,10 @@ class Chat:
         task.add_done_callback(finish)
 
     async def open_new(self, role: str | None = None) -> None:
-        _, _, first_role, cwd, tools = self._opening
+        opening = self._opening
+        create = calls.create(role=role or opening.role, cwd=opening.cwd, tools=opening.tools)
         async with self.in_order:
-            made = await self.link.send(calls.create(role=role or first_role, cwd=cwd, tools=tools))
+            made = await self.link.send(create)
             self._made_here.add(made["session_id"])
             await self._subscribe(made["session_id"])
 

@@ -13,7 +13,7 @@ from anyy.ui.terminal.editor import Editor
 from anyy.ui.terminal.picker import Choice, menu_lines
 from anyy.ui.text import harmless
 
-COMMAND = re.compile(r"/([\w-]*)")
+COMMAND = re.compile(r"/([\w.-]*)")
 PATH = re.compile(r'(?:\A/attach +|(?:\A|\s)@)("[^"]*|\S*)\Z')
 SEARCHED_FILES = 5_000
 SKIPPED_FOLDERS = {"node_modules", "__pycache__", "venv", "target"}  # unless typed

@@ -13,7 +13,7 @@ from anyy.ui.text import as_typed, harmless
 
 FOLD_CHARACTERS = 5_000  # a longer text is shown as a token, which keeps typing quick
 TOKEN = re.compile(r"\[text #\d+: [\d,]+ characters\]")
-COMMANDS = {command.value: command for command in Command}
+URWID_COMMANDS = {command.value: command for command in Command}
 
 
 class Draft(NamedTuple):
@@ -32,8 +32,8 @@ class Editor(urwid.Edit):
         self._position = 0
         self._command_map = urwid.CommandMap()
         for binding in keys.BINDINGS["Editor"]:
-            for key in binding.keys if binding.action in COMMANDS else ():
-                self._command_map[key] = COMMANDS[binding.action]
+            for key in binding.keys if binding.action in URWID_COMMANDS else ():
+                self._command_map[key] = URWID_COMMANDS[binding.action]
 
     @property
     def draft(self) -> Draft:
@@ -49,7 +49,9 @@ class Editor(urwid.Edit):
         return not (self.edit_text.strip() or self.attachments)
 
     def press(self, key: str) -> None:
-        if keys.action_of(key, "Editor") in COMMANDS or not keys.dispatch(key, "Editor", self):
+        if keys.action_of(key, "Editor") in URWID_COMMANDS or not keys.dispatch(
+            key, "Editor", self
+        ):
             self.keypress((self.width,), key if len(key) > 1 else harmless(key))
 
     def paste(self, text: str) -> None:

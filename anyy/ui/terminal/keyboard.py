@@ -1,24 +1,25 @@
 """Sends each key where it belongs, and carries out those of the chat itself."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from anyy.conversation.errors import AnyyError
+from anyy.conversation.views import Session
 from anyy.ui.terminal import commands, keys
 from anyy.ui.terminal.completion import Usage
 from anyy.ui.terminal.screen import PASTE_KEY
 from anyy.ui.terminal.sending import Queue
-from anyy.ui.text import one_line
+from anyy.ui.text import SLASH_COMMAND, one_line
 
 if TYPE_CHECKING:
     from anyy.ui.terminal.app import App
 
-SLASH_COMMAND = re.compile(r"/([\w-]+)(?:\s+(.*))?", re.DOTALL)
 LONGEST_SEARCH = 200
 
 
 class Keyboard:
+    _shown: Session  # as it was when the latest key arrived
+
     def __init__(self, app: "App") -> None:
         self._app = app
         self._chat, self._editor, self._sender = app.chat, app.editor, app.sender

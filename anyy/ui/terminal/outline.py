@@ -54,9 +54,10 @@ class Outline:
         if view.thinking.strip():
             shown.append(parts.Thinking(view.thinking, is_under_way=not view.partial))
         shown += map(parts.Prose, self._pieces)
-        if question := view.question:
-            is_approval = question["kind"] == "approval"
-            shown.append(parts.Asked.of(question) if is_approval else parts.Query(question["text"]))
+        if view.question and view.question["kind"] == "approval":
+            shown.append(parts.ApprovalRequest.of(view.question))
+        elif view.question:
+            shown.append(parts.Clarification(view.question["text"]))
         elif view.session["error"] and view.session["status"] == "idle":
             shown.append(Remark("✗", "bad", view.session["error"]))
         elif view.is_stopped_between_replies:
@@ -85,7 +86,7 @@ def _ending(kind: str) -> Part:
 def _exchange(call: ToolCall) -> list[Part]:
     """Until it is answered, a question is shown with what is under way."""
     if call.stage == "done":
-        return [parts.Query(describe(call.arguments).title), parts.Message(call.output, ())]
+        return [parts.Clarification(describe(call.arguments).title), parts.Message(call.output, ())]
     return [call] if call.stage == "failed" else []
 
 

@@ -109,7 +109,7 @@ class Thinking(Part):
         if is_open:
             body = [row for piece in pieces.split(self.text) for row in _thought_rows(piece, width)]
         elif self.is_under_way:
-            latest = "\n".join(filter(str.strip, self.text[-pieces.LIMIT :].split("\n")))
+            latest = "\n".join(filter(str.strip, self.text[-pieces.HARD_LIMIT :].split("\n")))
             body = indent(wrap([(THOUGHT, latest)], width)[-THINKING_ROWS:], GUTTER)
         else:
             body = []
@@ -138,7 +138,7 @@ class Remark(Part):
 
 
 @dataclass(frozen=True)
-class Query(Part):
+class Clarification(Part):
     """A question in the model's own words."""
 
     text: str
@@ -148,7 +148,7 @@ class Query(Part):
 
 
 @dataclass(frozen=True)
-class Asked(Part):
+class ApprovalRequest(Part):
     """An approval is never folded: what is approved has been shown whole."""
 
     title: str
@@ -156,7 +156,7 @@ class Asked(Part):
     format: str
 
     @classmethod
-    def of(cls, question: Question) -> "Asked":
+    def of(cls, question: Question) -> "ApprovalRequest":
         return cls(question["title"], question["detail"], question["format"])
 
     def draw(self, width: int, is_open: bool) -> list[Line]:
