@@ -3,8 +3,10 @@
 import asyncio
 import dataclasses
 import re
+import sys
 from collections import deque
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -13,8 +15,9 @@ from msgspec.structs import replace
 
 from anyy.conversation.entries import Attachment, ToolCall
 from anyy.conversation.errors import Failed
-from anyy.conversation.limits import ATTACHMENTS_PER_INPUT
+from anyy.conversation.limits import ATTACHMENTS_PER_INPUT, MB
 from anyy.conversation.prompt import ToolSpec
+from anyy.tools import together
 from anyy.tools.codemode import limits
 from anyy.tools.codemode.journal import Journal
 from anyy.tools.context import NeedsAnswer, ToolContext
@@ -43,7 +46,7 @@ class InnerCalls:
         scene = replace(context.scene, offered=tuple(spec.name for spec in self.functions.values()))
         self._context = dataclasses.replace(context, scene=scene, for_code=True)
         self._count = 0
-        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._room = 0  # for the results that wait here for the rest of their batch
 
     @property
     def is_retracing(self) -> bool:
@@ -55,8 +58,9 @@ class InnerCalls:
         calls = [(n, self._call_for(n, each)) for n, each in enumerate(requests, self._count + 1)]
         self._count += len(calls)
         results: list[Output] = []
-        for together, group in groupby(calls, key=lambda pair: self._may_overlap(pair[1])):
-            if together:
+        self._room = limits.MEMORY_BYTES
+        for may_overlap, group in groupby(calls, key=lambda pair: self._may_overlap(pair[1])):
+            if may_overlap:
                 results += await self._run_together(list(group))
             else:
                 results += [await self._run(number, call) for number, call in group]
@@ -80,36 +84,31 @@ class InnerCalls:
         return ToolCall(self._id_of(number), spec.name, arguments.decode())
 
     def _may_overlap(self, call: ToolCall) -> bool:
-        tool = self._toolbox.find(call.name, self._context.scene.session_id)
-        return bool(tool and tool.together)
-
-    def _is_resumable(self, call: ToolCall) -> bool:
-        tool = self._toolbox.find(call.name)
-        return bool(tool and tool.resumable)
+        return self._toolbox.runs_together(call.name, self._context.scene.session_id)
 
     async def _run_together(self, calls: list[tuple[int, ToolCall]]) -> list[Output]:
-        """A question waits for the calls under way, except those that can be taken up again."""
-        questions: dict[int, NeedsAnswer] = {}
+        results: dict[int, Output] = {}
+        slots, has_asked = asyncio.Semaphore(AT_ONCE), False
 
-        async def run(number: int, call: ToolCall) -> Output:
-            async with self._slots:
+        async def run(number: int, call: ToolCall) -> None:
+            nonlocal has_asked
+            async with slots:
                 try:
-                    return Output("") if questions else await self._run(number, call)
-                except NeedsAnswer as need:
-                    questions[number] = need
-                    for task, (_, other) in zip(tasks, calls, strict=True):
-                        if other is not call and self._is_resumable(other):
-                            task.cancel()
-                    return Output("")
+                    if not has_asked:  # a question waits only for the calls under way
+                        results[number] = await self._run(number, call)
+                except NeedsAnswer:
+                    has_asked = True
+                    raise
 
+        jobs = [
+            together.Job(partial(run, number, call), self._toolbox.is_resumable(call.name))
+            for number, call in calls
+        ]
         try:
-            async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(run(*pair)) for pair in calls]
+            await together.run(jobs)
         except* Failed as failures:
             raise failures.exceptions[0] from None
-        if questions:
-            raise questions[min(questions)]
-        return [task.result() for task in tasks]
+        return [results[number] for number, _ in calls]
 
     async def _run(self, number: int, call: ToolCall) -> Output:
         if self._journal.earlier_calls.get(call.id, call) != call:
@@ -117,8 +116,14 @@ class InnerCalls:
                 "The code took another path after the user's answer, so it was ended. "
                 f"Its first {number - 1} tool calls have run."
             )
-        if recalled := await self._journal.recall(call):
-            return recalled
-        await self._journal.begin(call)
-        context = dataclasses.replace(self._context, occasion=f"{number}.")
-        return await self._journal.finish(call, await self._toolbox.attempt(call, context))
+        if (result := await self._journal.recall(call)) is None:
+            await self._journal.begin(call)
+            context = dataclasses.replace(self._context, occasion=f"{number}.")
+            result = await self._journal.finish(call, await self._toolbox.attempt(call, context))
+        self._room -= sys.getsizeof(result.text)
+        if self._room < 0:
+            raise Failed(
+                f"These results outgrow the code's {limits.MEMORY_BYTES // MB} MB. "
+                "Await fewer calls together."
+            )
+        return result

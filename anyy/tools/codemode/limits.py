@@ -7,4 +7,5 @@ SLEEPING_S = 300
 MEMORY_BYTES = 256 * MB
 PRINTED_BYTES = 4 * MB
 STORE_BYTES = 4 * MB
+ARGUMENT_BYTES = 16 * MB  # of the calls that wait to be run
 CALLS = 1_000

@@ -6,13 +6,16 @@ stands still, its random numbers have a seed, and results reach it one by one in
 
 import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 import pydantic_monty as monty
 
 from anyy.conversation.errors import Failed
+from anyy.conversation.limits import MB
 from anyy.tools.codemode import limits
+from anyy.tools.codemode.sizes import size_of
 from anyy.tools.tool import Output
 
 SUSPENSIONS_PER_CALL = 10
@@ -42,6 +45,7 @@ class Sandbox:
         self._last_value = ""
         self._slept_s = 0.0
         self._asked: dict[int, Request] = {}
+        self._asked_size = 0
         self._sleeps: dict[int, float] = {}
         self._answered: dict[int, monty.ExternalSettledResult] = {}
 
@@ -66,7 +70,7 @@ class Sandbox:
                     names = ", ".join(sorted({each.function for each in self._asked.values()}))
                     raise Failed(f"Not run, for lack of `await`: {names}.")
                 if step.output is not None:
-                    self._last_value = str(step.output)
+                    self._last_value = await asyncio.to_thread(_as_text, step.output)
                 return await session.feed_run("store")
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             raise Failed(error.display()) from None
@@ -96,7 +100,7 @@ class Sandbox:
         if isinstance(step, monty.AsyncFunctionSnapshot):
             name = step.function_name
             if not step.is_os_function and name in self._host.functions:
-                self._asked[step.call_id] = Request(name, step.args, step.kwargs)
+                await self._ask(step.call_id, Request(name, step.args, step.kwargs))
                 return await step.resume({"future": ...})
             if name == "asyncio.sleep":
                 self._sleeps[step.call_id] = step.args[0]
@@ -107,9 +111,19 @@ class Sandbox:
         assert not isinstance(step, monty.MontyComplete)
         return await step.resume_auto()  # refuses files, the environment and unknown names
 
+    async def _ask(self, call_id: int, request: Request) -> None:
+        self._asked_size += await asyncio.to_thread(size_of, request, limits.ARGUMENT_BYTES)
+        if self._asked_size > limits.ARGUMENT_BYTES:
+            raise Failed(
+                f"The calls that are awaited together may have {limits.ARGUMENT_BYTES // MB} MB "
+                "of arguments. Send less at once."
+            )
+        self._asked[call_id] = request
+
     async def _settle(self) -> None:
         """The code can go no further, so do all that it has asked for."""
         asked, sleeps, self._asked, self._sleeps = self._asked, self._sleeps, {}, {}
+        self._asked_size = 0
         outputs = await self._host.answer(list(asked.values()))
         for call_id, output in zip(asked, outputs, strict=True):
             if output.is_error:
@@ -126,3 +140,12 @@ class Sandbox:
             raise Failed(f"The code may sleep for {limits.SLEEPING_S} s in all.")
         if not self._host.is_retracing:
             await asyncio.sleep(seconds)
+
+
+def _as_text(last_value: Any) -> str:
+    with suppress(RecursionError, ValueError):  # too deep, or a number with too many digits
+        if size_of(last_value, limits.PRINTED_BYTES) <= limits.PRINTED_BYTES:
+            return str(last_value)
+    raise Failed(
+        f"The last value is too large to show ({limits.PRINTED_BYTES // MB} MB). Print a part."
+    )

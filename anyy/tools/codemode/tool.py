@@ -15,6 +15,7 @@ from anyy.conversation.state import Codemode
 from anyy.tools.codemode import limits
 from anyy.tools.codemode.inner_calls import InnerCalls, function_name
 from anyy.tools.codemode.journal import Journal
+from anyy.tools.codemode.sizes import size_of
 from anyy.tools.context import Note, ToolContext
 from anyy.tools.tool import Output, Tool, tool
 
@@ -78,10 +79,14 @@ async def _save(store: Any, context: ToolContext) -> str | None:
         raise Failed("`store` was not saved: it must stay a dict.")
     if not (store or context.scene.setting.store):
         return None
+    return await context.in_thread(lambda: context.store.objects.put(_encoded(store)))
+
+
+def _encoded(store: dict[str, Any]) -> bytes:
+    limit = limits.STORE_BYTES
     try:
-        encoded = orjson.dumps(store)
+        if size_of(store, limit) <= limit and len(encoded := orjson.dumps(store)) <= limit:
+            return encoded
     except orjson.JSONEncodeError as error:
         raise Failed(f"`store` was not saved: it holds only JSON values ({error}).") from None
-    if len(encoded) > limits.STORE_BYTES:
-        raise Failed(f"`store` was not saved: it holds up to {limits.STORE_BYTES // MB} MB.")
-    return await context.in_thread(lambda: context.store.objects.put(encoded))
+    raise Failed(f"`store` was not saved: it holds up to {limit // MB} MB.")
