@@ -29,6 +29,16 @@ def test_children_run_at_once_and_their_answers_come_back(anyy, model):
     assert (child["parent_id"], child["role"], child["unread"]) == (parent.id, "scribe", False)
 
 
+def test_the_parent_shows_what_its_helper_calls(session, model):
+    follower = session.follow()
+    session.submit("go")
+    delegate(model.next(), "task")
+    model.next().say("Looking.").use("read", path="notes.md")
+    shown = follower.next("tool_output")
+    assert shown["text"] == 'read {"path": "notes.md"}\n'
+    assert [shown["call_id"]] == session.get()["running_calls"]
+
+
 def test_a_failed_child_is_an_error_that_names_the_cause(session, model):
     session.submit("go")
     delegate(model.next(), "task")

@@ -4,6 +4,7 @@ import asyncio
 from typing import Annotated
 from weakref import WeakValueDictionary
 
+import orjson
 from msgspec.structs import replace
 
 from anyy.actors import requests
@@ -16,9 +17,23 @@ from anyy.store import delegations, sessions, tree
 from anyy.tools.context import Note, Scene, ToolContext
 from anyy.tools.tool import Tool, tool
 
+PROGRESS_CHARACTERS = 120
+
+
+class Progress:
+    """Follows a helper's feed, and shows a line for each of its tool calls as live output."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+
+    def send(self, frame: bytes, /) -> None:
+        for call in orjson.loads(frame)["params"].get("entry", {}).get("calls", ()):
+            line = f"{call['name']} {call['arguments']}"[:PROGRESS_CHARACTERS]
+            self._context.show(" ".join(line.split()) + "\n")
+
 
 def delegate_tool(engine: Engine, relays: Relays) -> Tool:
-    places: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # by parent
+    slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()  # by parent
 
     @tool(asks_first=False, together=True, resumable=True)
     async def delegate(
@@ -27,22 +42,30 @@ def delegate_tool(engine: Engine, relays: Relays) -> Tool:
     ) -> str:
         """Give a task to a helper with your tools, and get its answer. Calls run in parallel."""
         at_once = context.profile.settings.limits.children_at_once
-        async with places.setdefault(context.scene.session_id, asyncio.Semaphore(at_once)):
-            child_id, submission_id = await _start(engine, context, prompt)
+        async with slots.setdefault(context.scene.session_id, asyncio.Semaphore(at_once)):
+            feeds, progress = engine.services.feeds, Progress(context)
+            child_id = context.call.notes.get(_child_note(context)) or engine.services.ids.session()
+            feeds.subscribe(child_id, progress)
             try:
+                submission_id = await _start(engine, context, child_id, prompt)
                 return await _follow(engine, relays, context, child_id, submission_id)
             except NotFound:
                 raise Failed("The helper's session was deleted before it was heard.") from None
+            finally:
+                feeds.unsubscribe(child_id, progress)
 
     return delegate
 
 
-async def _start(engine: Engine, context: ToolContext, prompt: str) -> tuple[str, str]:
-    """Returns the child and its submission. The child is noted first, so a stop can find it."""
-    child_note, submission_note = f"child{context.occasion}", f"submission{context.occasion}"
+def _child_note(context: ToolContext) -> str:
+    return f"child{context.occasion}"
+
+
+async def _start(engine: Engine, context: ToolContext, child_id: str, prompt: str) -> str:
+    """Returns the child's submission. The child is noted first, so that a stop can find it."""
+    submission_note = f"submission{context.occasion}"
     notes, limits = context.call.notes, context.profile.settings.limits
     if submission_note not in notes:
-        child_id = notes.get(child_note) or engine.services.ids.session()
         child, parent = _child_of(context.scene, child_id, engine.services.ids.now())
         if not prompt.strip():
             raise Invalid("The prompt is empty. Write the task.")
@@ -51,12 +74,12 @@ async def _start(engine: Engine, context: ToolContext, prompt: str) -> tuple[str
                 f"Helpers may be {limits.delegation_depth} deep (`limits.delegation_depth`). "
                 "Do this yourself."
             )
-        await context.note(Note({child_note: child_id}, child=child_id))
+        await context.note(Note({_child_note(context): child_id}, child=child_id))
         await context.store.write(delegations.admit, child_id, parent, limits.children)
         await engine.open(child)
         accepted = await engine.ask(requests.Submit(child_id, prompt, key="delegated"))
         await context.note(Note({submission_note: accepted["submission_id"]}))
-    return notes[child_note], notes[submission_note]
+    return str(notes[submission_note])
 
 
 def _child_of(scene: Scene, child_id: str, now: float) -> tuple[SessionState, Parent]:

@@ -34,8 +34,9 @@ def schedule_tool(engine: Engine, scheduler: pykka.ActorRef[Scheduler]) -> Tool:
     ) -> str:
         """Run a prompt later in a new session, such as a reminder. Give cron, every_s or at."""
         if action == "list":
-            views, _ = await context.store.read(schedules.page)
-            return "\n".join(map(_line, views)) or "There are no schedules."
+            views, has_more = await context.store.read(schedules.page)
+            lines = [*map(_line, views), *(["…and more."] if has_more else [])]
+            return "\n".join(lines) or "There are no schedules."
         if action == "delete":
             if not schedule_id:
                 raise Invalid("Give the `schedule_id` to delete. The action `list` shows them.")
@@ -69,11 +70,11 @@ def _confirm(context: ToolContext, title: str, schedule: Schedule) -> None:
 
 
 def _line(view: dict[str, Any]) -> str:
-    parts = [f"{view['schedule_id']}: {view['title']}", view["when"]]
+    parts = [view["when"]]
     if view["paused"]:
         parts.append("paused")
-    if view["next_at"] is not None:
-        parts.append(f"next {local_time(view['next_at'])}")
+    if view["next_at"] is not None and (coming := local_time(view["next_at"])) not in view["when"]:
+        parts.append(f"next {coming}")
     if view["last"]:
         parts.append(f"last run {view['last']['outcome']}")
-    return "; ".join(parts)
+    return f"{view['schedule_id']} ({'; '.join(parts)}): {view['title']}"
