@@ -8,7 +8,6 @@ import msgspec
 
 from anyy.conversation.errors import Invalid
 from anyy.conversation.validation import validate
-from anyy.profile import files
 from anyy.profile.mcp_variables import is_secret
 from anyy.profile.profile import Profile
 from anyy.profile.settings.mcp import McpServer
@@ -50,22 +49,14 @@ def _table(name: str, entry: dict[str, Any]) -> dict[str, Any]:
     return table | ({"enabled": False} if entry.get("disabled") else {})
 
 
-class Vault:
-    """Takes the secrets out of tables, as variables for `.env`."""
+class SecretMover:
+    """Takes the secrets out of tables. `variables` then holds them, for `.env`."""
 
     def __init__(self, profile: Profile) -> None:
-        self.added: dict[str, str] = {}
+        self.variables: dict[str, str] = {}
         self._profile = profile
 
-    def save(self) -> None:
-        path, existing = self._profile.paths.keys.resolve(), self._profile.keys()
-        new = {name: secret for name, secret in self.added.items() if name not in existing}
-        if new:
-            escaped = {name: re.sub(r"([\\'])", r"\\\1", secret) for name, secret in new.items()}
-            lines = [files.read_text(path), *(f"{name}='{text}'" for name, text in escaped.items())]
-            files.write_durably(path, "".join(f"{x.rstrip()}\n" for x in lines if x).encode())
-
-    def secure(self, name: str, table: dict[str, Any]) -> dict[str, Any]:
+    def without_secrets(self, name: str, table: dict[str, Any]) -> dict[str, Any]:
         if not SERVER_NAME.fullmatch(name):
             raise Invalid(f"{name[:80]!r} cannot name a server. Use up to 40 letters and digits.")
         try:
@@ -96,9 +87,9 @@ class Vault:
 
     def _reference(self, server: str, label: str, secret: str) -> str:
         stem = re.sub(r"[^A-Z0-9]+", "_", f"MCP_{server}_{label}".upper())
-        taken, variable, number = self._profile.keys() | self.added, stem, 1
+        taken, variable, number = self._profile.keys() | self.variables, stem, 1
         while taken.get(variable, secret) != secret:
             number += 1
             variable = f"{stem}_{number}"
-        self.added[variable] = secret
+        self.variables[variable] = secret
         return f"${{{variable}}}"

@@ -4,17 +4,20 @@ import json
 import os
 import re
 import time
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from anyy.conversation.errors import Invalid, NotFound
+from anyy.conversation.errors import Invalid, NotFound, TooLarge
+from anyy.conversation.limits import INPUT_CHARACTERS
 from anyy.conversation.prompt import Sections
 from anyy.conversation.validation import suggestion
-from anyy.profile import files
+from anyy.profile import files, spelling
 from anyy.profile.paths import SAFE_NAME, ProfilePaths
 from anyy.profile.profile import Profile
 
+MAX_SKILLS = 1_000
 DESCRIPTION_CHARACTERS = 1_024
 FILES_LISTED = 100
 RESCAN_AFTER_S = 1.0
@@ -36,6 +39,11 @@ class Skill(NamedTuple):
 
     def instructions(self, arguments: str = "") -> str:
         """The body, and where to find what it refers to. Reads the folder."""
+        if len(arguments) * self.body.count("$ARGUMENTS") > INPUT_CHARACTERS:
+            raise TooLarge(
+                f"With these arguments the skill is over {INPUT_CHARACTERS:,} characters. "
+                "Shorten them."
+            )
         body = self.body.replace("$ARGUMENTS", arguments) if arguments else self.body
         if others := self._other_files():
             body += f"\n\nIts folder is {self.folder}, which also holds: {', '.join(others)}"
@@ -68,14 +76,18 @@ class Shelf(NamedTuple):
 
 
 def has_any(profile: Profile) -> bool:
-    return any(not _is_hidden(folder.name) for folder in profile.paths.skills.glob("*/"))
+    return any(_folders(profile.paths))
 
 
 def scan(paths: ProfilePaths) -> Shelf:
     shelf = Shelf({}, [])
-    for folder in sorted(paths.skills.glob("*/")):
-        if _is_hidden(folder.name):
-            continue
+    folders = sorted(_folders(paths))
+    if left_out := folders[MAX_SKILLS:]:
+        shelf.problems.append(
+            f"A profile takes {MAX_SKILLS:,} skills, so those from {left_out[0].name} on are not "
+            "loaded. Move some away."
+        )
+    for folder in folders[:MAX_SKILLS]:
         try:
             skill = _read(folder)
             if (first := shelf.skills.setdefault(skill.name.lower(), skill)) is not skill:
@@ -121,22 +133,22 @@ class Catalogue:
             self._profile.problems.pop("skills", None)
 
 
+def _folders(paths: ProfilePaths) -> Iterator[Path]:
+    return (folder for folder in paths.skills.glob("*/") if not _is_hidden(folder.name))
+
+
 def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__")) or name == "node_modules"
 
 
 def _read(folder: Path) -> Skill:
-    path = folder / "SKILL.md"
-    text = files.read_text(path)
-    if not text:
-        path = next(folder.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"), path)
-        text = files.read_text(path)
-    if not text:
+    path = Path(spelling.find(folder, "SKILL.md"))
+    if not (text := files.read_text(path)):
         raise Invalid(f"{path} is missing or empty. Write it, or move the folder away.")
     return _parse(text, path)
 
 
-@lru_cache(maxsize=2_048)
+@lru_cache(maxsize=2 * MAX_SKILLS)
 def _parse(text: str, path: Path) -> Skill:
     if not (front := FRONT_MATTER.match(text)):
         raise Invalid(f"{path} must start with `name:` and `description:` between two `---` lines.")

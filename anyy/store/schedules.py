@@ -20,10 +20,15 @@ _decode = msgspec.json.Decoder(Schedule).decode
 
 
 def add(db: Db, schedule: Schedule) -> None:
-    if db.execute("SELECT count(*) FROM schedules").get >= MAX_SCHEDULES:
+    highest = db.execute("SELECT max(number) FROM schedules").get or 0  # far quicker than a count
+    if highest >= MAX_SCHEDULES and _count(db) >= MAX_SCHEDULES:
         raise TooLarge(f"A profile holds up to {MAX_SCHEDULES:,} schedules. Delete some.")
     db.execute("INSERT INTO schedules (id, body) VALUES (?, '')", (schedule.id,))
     save(db, [schedule])
+
+
+def _count(db: Db) -> int:
+    return int(db.execute("SELECT count(*) FROM schedules").get)
 
 
 def save(db: Db, changed: Iterable[Schedule]) -> None:
@@ -106,13 +111,17 @@ def view(db: Db, schedule: Schedule) -> dict[str, Any]:
         "chat": schedule.chat,
         "paused": schedule.paused,
         "next_at": None if schedule.paused else schedule.next_at,
-        "last": last and {"due_at": last.due_at, "session_id": last.session_id} | outcome(db, last),
+        "last": last and _firing_view(db, last),
         "skipped": schedule.skipped,
         "last_skipped_at": schedule.last_skipped_at,
     }
 
 
-def outcome(db: Db, firing: Firing) -> dict[str, str | None]:
+def _firing_view(db: Db, firing: Firing) -> dict[str, Any]:
+    return {"due_at": firing.due_at, "session_id": firing.session_id} | _outcome(db, firing)
+
+
+def _outcome(db: Db, firing: Firing) -> dict[str, str | None]:
     """Read from the firing's session, which alone knows."""
     if firing.submission_id is None:
         return {"outcome": "starting", "error": firing.error}

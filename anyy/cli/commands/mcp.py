@@ -45,7 +45,7 @@ def add(
     anyy mcp add docs https://example.org/mcp -H 'Authorization: Bearer TOKEN'
     anyy mcp add --json claude_desktop_config.json
     """
-    from anyy.profile import editing, mcp_import
+    from anyy.profile import editing, key_file, mcp_import
     from anyy.profile.profile import Profile
 
     if source and not (target or env or header):
@@ -55,17 +55,18 @@ def add(
     else:
         raise click.UsageError("Give a NAME with a URL or a command, or else --json.")
 
-    vault = mcp_import.Vault(Profile(paths))
+    mover = mcp_import.SecretMover(Profile(paths))
     with editing.edit_settings(paths) as document:
         servers = document.setdefault(editing.key_in(document, "mcp"), {})
         for each, table in tables.items():
             if each in servers:
                 removal = paths.command(f"mcp remove {shlex.quote(each)}")
                 raise Conflict(f"There is a server {each} already. First run `{removal}`.")
-            servers[each] = vault.secure(each, table)
-        vault.save()
-    if vault.added:
-        click.echo(f"Saved {', '.join(vault.added)} in {paths.keys}.")
+            servers[each] = mover.without_secrets(each, table)
+        if mover.variables:
+            key_file.save(paths, mover.variables)
+    if mover.variables:
+        click.echo(f"Saved {', '.join(mover.variables)} in {paths.keys}.")
     click.echo(
         f"Added {', '.join(tables)} for new sessions. Check with `{paths.command('mcp list')}`."
     )

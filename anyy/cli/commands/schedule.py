@@ -95,7 +95,7 @@ def add(
 
 
 @command.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every detail.")
+@options.json_option
 @click.pass_obj
 def list_schedules(paths: ProfilePaths, as_json: bool) -> None:
     """List schedules, with the next firing and the last outcome."""
