@@ -57,6 +57,10 @@ class Peer:
                 return {"content": [{"type": "image", "mimeType": "image/png", "data": PIXEL}]}
             case "ignore":
                 return None
+            case "sleep":
+                time.sleep(float(text))
+            case "bulk":
+                text = "x" * int(text)
             case "freeze":
                 signal.signal(signal.SIGTERM, signal.SIG_IGN)
                 time.sleep(600)

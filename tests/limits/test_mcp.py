@@ -4,7 +4,7 @@ from tests.ecosystem.support import ALLOW, server_table
 from tests.limits.support import TRUSTING, WIDE
 from tests.support.caps import MB, UNDER_CAPS
 from tests.support.harness import eventually
-from tests.tools.support import Agent
+from tests.tools.support import Agent, stored_copy
 
 pytestmark = UNDER_CAPS
 
@@ -43,9 +43,12 @@ def test_the_tools_that_are_loaded(anyy, model):
     assert sum(name.startswith("peer_") for name in model.calls[-1].tools) == 100
 
 
-def test_a_message_from_a_server(anyy):
-    agent = with_tools(anyy, ["bulk", "flood"])
-    assert "left out" in agent.use("peer_bulk", text=str(32 * MB - 200))
-    assert "32 MB" in agent.fail("peer_bulk", text=str(32 * MB))
-    assert "32 MB" in agent.fail("peer_flood")
-    assert agent.use("peer_bulk", text="3") == "xxx"
+def test_a_description(anyy):
+    name = "x" * 4_000  # which the server's description repeats
+    (tool,) = with_tools(anyy, [name]).session.exchange("hi").body["tools"][-1:]
+    assert (len(tool["function"]["name"]), len(tool["function"]["description"])) == (64, 4_000)
+
+
+def test_a_result_longer_than_is_stored(anyy):
+    text = with_tools(anyy, ["bulk"]).use("peer_bulk", text=str(100 * MB))
+    assert 49 * MB < stored_copy(text)[0].stat().st_size <= 50 * MB

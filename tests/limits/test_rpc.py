@@ -1,10 +1,14 @@
 import json
+import socket
+import time
+from urllib.parse import urlsplit
 
 import pytest
 from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from anyy.conversation.errors import Invalid, TooLarge
+from tests.sessions.test_attachments import upload
 from tests.support.caps import MB, UNDER_CAPS, filled
 from tests.support.model import PATIENCE_S
 
@@ -72,3 +76,86 @@ def test_short_texts(anyy, method, field, size, more):
     anyy.rpc(method, **{field: filled("ab cd", size)}, **more)
     with pytest.raises((Invalid, TooLarge), match=f"{size:,}|{size}"):
         anyy.rpc(method, **{field: filled("ab cd", size + 1)}, **more)
+
+
+@pytest.fixture
+def megabytes(anyy, busy):
+    """Has a client that reads only when told to ask for so many replies of just under 1 MB."""
+    busy.submit("", attachments=[upload("a.txt", b"x" * (MB * 3 // 4 - 100))])
+    (waiting,) = busy.rpc("queue.list")["follow_up"]
+    address, narrow = anyy.client.address, socket.socket()
+    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65_536)
+    narrow.connect(("127.0.0.1", urlsplit(address.url).port))
+    with connect(address.url, sock=narrow, max_queue=1, **address.options()) as client:
+
+        def ask(count):
+            for _ in range(count):
+                client.send(request("object.get", hash=waiting["attachments"][0]["hash"]))
+            return client
+
+        yield ask
+
+
+def read_replies(client, count):
+    for _ in range(count):
+        assert len(client.recv(PATIENCE_S)) > MB - 1_000
+
+
+IN_THE_KERNEL = 8  # megabytes that socket buffers and the client's own may hold
+
+
+def test_unsent_data_to_a_client_that_reads_nothing(megabytes):
+    client = megabytes(16)
+    time.sleep(3)
+    read_replies(client, 16)
+
+    megabytes(16 + IN_THE_KERNEL)
+    time.sleep(1.5)
+    read_replies(client, 16 + IN_THE_KERNEL)
+    time.sleep(1)
+
+    megabytes(16 + IN_THE_KERNEL)
+    time.sleep(3)
+    with pytest.raises(ConnectionClosedError):
+        read_replies(client, 16 + IN_THE_KERNEL)
+
+
+def test_unsent_data_to_a_client_that_reads_slowly(megabytes):
+    def fall_behind(count):
+        for _ in range(count // 8):
+            client = megabytes(8 + 1)
+            read_replies(client, 1)
+            time.sleep(0.1)
+        read_replies(client, count)
+
+    fall_behind(256)
+    with pytest.raises(ConnectionClosedError):
+        fall_behind(256 + 2 * IN_THE_KERNEL)
+
+
+def test_the_rate_of_streamed_text(session, model):
+    follower, submission = session.follow(), session.submit("go")
+    call, began = model.next(), time.monotonic()
+    for _ in range(400):
+        call.say("x")
+        time.sleep(0.005)
+    call.reply()
+    session.wait(submission)
+    batches = (time.monotonic() - began) / 0.05
+    follower.until_text("x" * 400)
+    deltas = [event["text"] for event in follower.events if event["type"] == "delta"]
+    assert deltas[0] == "x" and batches / 2 < len(deltas) <= batches + 2
+
+
+@pytest.mark.parametrize(("size", "is_thinned"), [(199_999, False), (200_001, True)])
+def test_the_rate_of_states(anyy, busy, size, is_thinned):
+    busy.submit("x" * size)
+    follower, began = busy.follow(), time.monotonic()
+    for number in range(100):
+        busy.rpc("rename", title=str(number))
+    states = 1
+    while follower.next("state")["session"]["title"] != "99":
+        states += 1
+    assert states <= 1 + (time.monotonic() - began) / 0.25 if is_thinned else states == 100
+    (listed,) = anyy.rpc("session.list")["sessions"]
+    assert len(listed["queue"]["follow_up"][0]["text"]) == 200

@@ -95,3 +95,12 @@ def test_memory_and_settings_files(anyy, agent):
     anyy.paths.config.write_text(settings.ljust(MB + 1))
     with pytest.raises((Invalid, TooLarge), match="1 MB"):
         agent.session.rpc("reload")
+
+
+def test_the_window_of_an_unknown_model(anyy):
+    anyy.configure()
+    session = anyy.session(tools=[])
+    session.exchange("word" * 32_000)
+    assert session.get()["context_window"] == 32_768
+    with pytest.raises(TooLarge, match="32,768"):
+        session.submit("word" * 32_769)

@@ -1,7 +1,13 @@
+import os
+import re
+import time
+
 import pytest
 
-from tests.limits.support import WIDE
+from tests.limits.support import TRUSTING, WIDE
+from tests.sessions.test_attachments import picture
 from tests.support.caps import MB, UNDER_CAPS, filled
+from tests.support.harness import eventually
 from tests.tools.support import stored_copy
 
 pytestmark = UNDER_CAPS
@@ -73,3 +79,68 @@ def test_redirects(agent, site):
         site.serve(f"/{number}", status=302, Location=f"/{number - 1}")
     assert agent.use("web_fetch", url=f"{site.url}/10") == "arrived"
     assert "10 redirects" in agent.fail("web_fetch", url=f"{site.url}/11")
+
+
+@pytest.mark.parametrize(("window", "tokens"), [(100_000, 8_000), (30_000, 5_000)])
+def test_a_result(anyy, agent, window, tokens):
+    def result(size):
+        return agent.use("shell", command=f"head -c {size} /dev/zero | tr '\\0' x")
+
+    anyy.configure(TRUSTING, f"context_window = {window}")
+    assert result(4 * tokens) == "x" * 4 * tokens
+    assert "left out" in result(4 * tokens + 1)
+
+
+def test_an_image_to_read(anyy, agent):
+    image = anyy.paths.workspace / "a.png"
+    image.write_bytes(picture("PNG").ljust(20 * MB + 1, b"\0"))
+    assert "20 MB" in agent.fail("read", path=image.name)
+    os.truncate(image, 20 * MB)
+    agent.use("read", path=image.name)
+    assert agent.result["attachments"][0]["size"] == 20 * MB
+
+
+def test_a_file_to_write_over(anyy, agent):
+    file = anyy.paths.workspace / "large.txt"
+    file.write_text(filled("a line\n", 10 * MB + 1))
+    assert "10 MB" in agent.fail("write", path=file.name, content="short")
+    os.truncate(file, 10 * MB)
+    agent.use("write", path=file.name, content="short")
+    assert file.read_text() == "short"
+
+
+def test_tags_of_a_page(agent, site):
+    def fetched(tags):
+        page = "<h1>Title</h1>" + "<p>words</p>" * (tags // 2 - 1) + "<br>" * (tags % 2)
+        return agent.use("web_fetch", url=site.serve("/", page))
+
+    assert fetched(60_000).startswith("# Title")
+    assert fetched(60_001).startswith("Title")
+
+
+def test_the_grace_of_a_stopped_command(anyy, agent):
+    def stop(cleanup_s):
+        cleanup = f"sleep {cleanup_s}; touch cleaned-{cleanup_s}; exit"
+        agent.begin("shell", command=f"trap '{cleanup}' TERM; touch {cleanup_s}; sleep 60 & wait")
+        eventually((anyy.paths.workspace / str(cleanup_s)).exists)
+        assert agent.session.rpc("abort") == {"stopped": True}
+
+    stop(0.1)
+    stop(0.8)
+    time.sleep(1)
+    assert [path.name for path in anyy.paths.workspace.glob("cleaned-*")] == ["cleaned-0.1"]
+
+
+def test_the_output_that_a_late_subscriber_and_a_stopped_command_get(anyy, agent):
+    def latest():
+        return agent.session.follow().next("tool_output")["text"]
+
+    agent.begin("shell", command="printf %09000d 0; sleep 60")
+    eventually(lambda: latest() == "0" * 8_000)
+    agent.session.rpc("abort")
+    assert max(map(len, re.findall("0+", agent.result["text"]))) == 1_500
+
+
+def test_the_shortest_key_that_is_redacted(anyy, agent):
+    anyy.paths.keys.write_text("SHORT=1234567\nLONG=abcdefgh\n")
+    assert agent.use("shell", command="echo 1234567 abcdefgh") == "1234567 [redacted LONG]\n"
