@@ -33,7 +33,7 @@ def test_every_key_has_its_handler():
 def test_model_effort_title_copy_and_help(terminal, model, session):
     model.pages["/v1/models"] = {"data": [{"id": "m"}, {"id": "other"}]}
     terminal.send("/provider").shows("Provider", "› test").type(ENTER).shows("test/other")
-    terminal.type("oth", ENTER).shows("test/other · /")
+    terminal.type("oth", ENTER).shows("test/other · default")
     terminal.send("/effort").shows("medium").type(PAGE_DOWN, ENTER).shows("effort high")
     terminal.send("/rename Tides").shows("Tides ──")
     assert [session.get()[name] for name in ("model", "effort")] == ["test/other", "high"]
@@ -82,6 +82,14 @@ def test_the_tree_returns_a_message_and_keeps_its_branch(terminal, session, mode
     call.reply("Notes on three.")
     terminal.shows("two", "Earlier work").type(ctrl("o")).shows("Notes on three.")
     assert "second again" not in terminal.text
+
+
+def test_an_approval_is_shown_whole_or_says_that_it_is_not(terminal, model, session):
+    terminal.resize(200, 9).send("go")
+    model.next().use("shell", command="echo first\necho last")
+    terminal.shows("? Run", "echo first", "echo last", "y once", "n deny").hides("Scroll")
+    session.submit("waits")
+    terminal.shows("waits", "Scroll to read all 3 rows")
 
 
 def test_approvals_need_a_deliberate_answer(terminal, model, session, profile):

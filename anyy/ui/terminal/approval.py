@@ -4,13 +4,14 @@ import re
 
 from anyy.client import calls
 from anyy.conversation.views import Question
-from anyy.ui.lines import Line
+from anyy.ui.lines import Line, wrap
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.dock import note_lines
 from anyy.ui.terminal.editor import Editor
 from anyy.ui.terminal.parts import MARGINS, ApprovalRequest, rows_of
 from anyy.ui.terminal.picker import Choice, menu_lines
 
+FEWEST_REQUEST_ROWS = 8  # the menu shrinks to one row before the request gets fewer
 SCOPES = {"y": "once", "s": "session", "a": "always"}
 # Only a denial may go on. Its "no" stays in the reason, or "no tests" would ask for tests.
 ANSWER = re.compile(
@@ -24,7 +25,7 @@ class Approval:
         self._chat = chat
         self._editor = editor
         self._request = ApprovalRequest.of(question)
-        self._grant = question["grant"]
+        self._grant = question["grant"] or ""
         self._arrowed: tuple[int, str] | None = None  # the row, and the draft at that moment
         lasting = [Choice("s", "s  Allow in this session"), Choice("a", "a  Always allow")]
         self._choices = [
@@ -37,15 +38,24 @@ class Approval:
         """Text that is no answer is sent as a message, which waits behind the question."""
         return key != "enter" or self._index is not None or self._editor.is_empty
 
-    def lines(self, width: int, height: int) -> list[Line]:
-        lines: list[Line] = []
-        if (rows := len(rows_of(self._request, width - MARGINS, False))) > height // 2:
-            warning = f"{self._request.title} The request has {rows:,} rows. Scroll to read all."
-            lines += note_lines("warning", warning, width)
-        lines += menu_lines(self._choices, self._index, width, len(self._choices))
-        if self._grant:
-            lines += note_lines("faint", f"(s) and (a) allow {self._grant}.", width)
-        return lines
+    def lines(self, width: int, room: int) -> list[Line]:
+        """`room` is shared with the request above. Where that does not fit, they say so."""
+        rows = len(rows_of(self._request, width - MARGINS, False)) - 1  # its gap may be hidden
+        grant = note_lines("faint", self._grant and f"(s) and (a) allow {self._grant}.", width)
+        menu = menu_lines(self._choices, self._index, width, len(self._choices))
+        if room - len(menu + grant) < min(rows, FEWEST_REQUEST_ROWS):
+            menu = self._short_menu(width)
+        if rows + len(menu + grant) <= room:
+            return menu + grant
+        warning = f"{self._request.title} Scroll to read all {rows:,} rows."
+        return note_lines("warning", warning, width) + menu + grant
+
+    def _short_menu(self, width: int) -> list[Line]:
+        line = [("", " ")]
+        for index, (letter, *_) in enumerate(self._choices):
+            style = "selected" if index == self._index else ""
+            line.append((style, f" {letter} {SCOPES.get(letter, 'deny')} "))
+        return wrap(line, width)
 
     @property
     def _typed(self) -> int | None:

@@ -1,11 +1,12 @@
 """The rows around the editor: notes, the queue, what is under way, and the status line."""
 
 import math
+import os
 import time
 from collections.abc import Sequence
 
 from anyy.conversation.views import Attachment
-from anyy.ui.lines import Line, clip, indent, spread, width_of, wrap
+from anyy.ui.lines import Line, cells, clip, indent, spread, width_of, wrap
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.editor import Draft
 from anyy.ui.terminal.keys import key_for
@@ -96,7 +97,6 @@ def status_line(chat: Chat, width: int) -> Line:
         left.append(("faint", f"effort {session['effort']}"))
     if session["role"] != "default":
         left.append(("faint", f"role {session['role']}"))
-    left.append(("faint", from_home(session["cwd"])))
 
     right = []
     if retry := session["retry"]:
@@ -112,7 +112,12 @@ def status_line(chat: Chat, width: int) -> Line:
         right.append(("faint", f"{_count(used)} tokens"))
     if cost := session["cost"]:
         right.append(("faint", f"${cost:.2f}" if cost >= 0.1 else f"${cost:.3f}"))
-    return spread([("", "  "), *_dotted(left)], [*_dotted(right), ("", " ")], width)
+    start, end = [("", "  "), *_dotted(left)], [("", " "), *_dotted(right), ("", " ")]
+    room = width - width_of([*start, DOT, *end]) - 1
+    for folder in (from_home(session["cwd"]), os.path.basename(session["cwd"])):
+        if cells(folder) <= room:
+            return spread([*start, DOT, ("faint", folder)], end, width)
+    return spread(start, end, width)
 
 
 def _dotted(spans: Line) -> Line:

@@ -14,6 +14,8 @@ from anyy.ui.terminal.screen import canvas_of
 if TYPE_CHECKING:
     from anyy.ui.terminal.app import App
 
+Stack = tuple[list[Line], urwid.Canvas, list[Line]]  # above the cursor's widget, it, and below
+
 PROMPT = ("accent strong", "› ")
 SMALLEST = (6, 3)
 WHEEL_UP, WHEEL_DOWN = 4, 5
@@ -72,44 +74,46 @@ class Window(urwid.Widget):
         bottom = canvas_of(below, width, scheme)
         return urwid.CanvasCombine([(top, 0, False), (middle, 1, True), (bottom, 2, False)])
 
-    def _composer(
-        self, width: int, height: int, scheme: theme.Scheme
-    ) -> tuple[list[Line], urwid.Canvas, list[Line]]:
-        app, chat, editor = self._app, self._app.chat, self._app.editor
-        above: list[Line] = [[], *dock.arrival_lines(chat, width)]
-        for notice in app.notices:
-            above += dock.note_lines("warning", notice, width)
+    def _composer(self, width: int, height: int, scheme: theme.Scheme) -> Stack:
+        app, chat = self._app, self._app.chat
+        above = self._dock(width)
+        editor = self._editor(width, height, scheme)
+        below = [dock.rule([], [], width), dock.status_line(chat, width)]
         if app.approval:
-            above += app.approval.lines(width, height)
+            room = height - 1 - len(above + below) - editor.rows()
+            above[:0] = app.approval.lines(width, room)
+        return [[], *above], editor, below
+
+    def _dock(self, width: int) -> list[Line]:
+        app, chat = self._app, self._app.chat
+        lines = dock.arrival_lines(chat, width)
+        for notice in app.notices:
+            lines += dock.note_lines("warning", notice, width)
         if retry := chat.view.session["retry"]:
-            above += dock.note_lines("warning", retry["cause"], width)
-        above += dock.note_lines("accent", chat.view.progress, width)
-        above += dock.queue_lines(chat.view, app.sender.overdue, width)
-        above += dock.note_lines(*chat.note, width)
-        above += app.completion.lines(width)
+            lines += dock.note_lines("warning", retry["cause"], width)
+        lines += dock.note_lines("accent", chat.view.progress, width)
+        lines += dock.queue_lines(chat.view, app.sender.overdue, width)
+        lines += dock.note_lines(*chat.note, width)
+        lines += app.completion.lines(width)
         if app.transcript.top:
             corner = [("accent", f"↓ more · {key_for('Transcript', 'follow')}")]
         else:
             title = chat.view.session["title"]
             corner = clip([("faint", title)], width // 3) if title else []
-        above.append(dock.rule(dock.activity(chat), corner, width))
-        above += dock.attachment_lines(editor.attachments, width)
+        lines.append(dock.rule(dock.activity(chat), corner, width))
+        return lines + dock.attachment_lines(app.editor.attachments, width)
 
+    def _editor(self, width: int, height: int, scheme: theme.Scheme) -> urwid.Canvas:
+        editor = self._app.editor
         editor.width = width - 3
-        if editor.edit_text:
-            rows = min(editor.rows((editor.width,)), max(height // 3, 1))
-            text = urwid.Filler(editor, "top").render((editor.width, rows), focus=True)
-            prompt = canvas_of([[PROMPT], *[[]] * (rows - 1)], 2, scheme)
-            middle: urwid.Canvas = urwid.CanvasJoin(
-                [(prompt, 0, False, 2), (text, 1, True, width - 2)]
-            )
-        else:
-            middle = _input_row([("faint", dock.placeholder(chat.view))], 0, width, scheme)
-        return above, middle, [dock.rule([], [], width), dock.status_line(chat, width)]
+        if not editor.edit_text:
+            return _input_row([("faint", dock.placeholder(self._app.chat.view))], 0, width, scheme)
+        rows = min(editor.rows((editor.width,)), max(height // 3, 1))
+        text = urwid.Filler(editor, "top").render((editor.width, rows), focus=True)
+        prompt = canvas_of([[PROMPT], *[[]] * (rows - 1)], 2, scheme)
+        return urwid.CanvasJoin([(prompt, 0, False, 2), (text, 1, True, width - 2)])
 
-    def _picker(
-        self, picker: Picker, width: int, height: int, scheme: theme.Scheme
-    ) -> tuple[list[Line], urwid.Canvas, list[Line]]:
+    def _picker(self, picker: Picker, width: int, height: int, scheme: theme.Scheme) -> Stack:
         count = len(picker.choices)
         position = [("faint", f"{picker.index + 1}/{count}")] if count else []
         above = [[], *dock.note_lines(*self._app.chat.note, width)]
