@@ -31,11 +31,15 @@ class Order(Message, frozen=True):
 
 
 class Measure(Order, frozen=True):
+    """Find out how much room the model has, ahead of a summary."""
+
     state: SessionState  # a copy
     prompt: Prompt | None
 
 
-class Respond(Measure, frozen=True):
+class Respond(Order, frozen=True):
+    state: SessionState
+    prompt: Prompt | None
     context: Context
     may_compact: bool
 

@@ -11,9 +11,9 @@ import pykka
 from msgspec.structs import replace
 
 from anyy.actors import orders, requests
-from anyy.actors.feeds import Stream
 from anyy.actors.runtime import LoopActor, ask, spawn
 from anyy.actors.services import Services
+from anyy.actors.stream import Stream
 from anyy.conversation import briefing, summaries
 from anyy.conversation.context import Context
 from anyy.conversation.entries import ToolCall
@@ -40,7 +40,7 @@ class Turn(LoopActor):
 
     def on_receive(self, message: orders.Order) -> Coroutine[Any, Any, None] | None:
         match message:
-            case orders.Measure():
+            case orders.Respond() | orders.Measure():
                 self._begin(self._respond(message))
             case orders.Summarize():
                 self._begin(self._summarize(message))
@@ -70,14 +70,14 @@ class Turn(LoopActor):
 
     # Model calls
 
-    async def _respond(self, order: orders.Measure) -> orders.Report:
+    async def _respond(self, order: orders.Respond | orders.Measure) -> orders.Report:
         state, models, fit = order.state, self._services.models, None
         try:
             route = self._route(state)
             window, calls_tools = await models.abilities(route, self._stream)
             prompt = await self._prompt(state, order.prompt)
             fit = orders.Fit(window, prompt.tokens(with_tools=calls_tools))
-            if not isinstance(order, orders.Respond):
+            if isinstance(order, orders.Measure):
                 return orders.Measured(fit)
             tokens = order.context.tokens(fit.prompt_tokens)
             if order.may_compact and summaries.is_crowded(tokens, window, fit.prompt_tokens):

@@ -5,16 +5,16 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import click
 import orjson
 
-from anyy.cli import exits, options, questions
+from anyy.cli import exits, questions
 from anyy.cli.display import Display
+from anyy.cli.opening import Opening, open_session
 from anyy.client import Client, Disconnected, NoGateway, calls
 from anyy.client.wire import Call
-from anyy.conversation import limits
 from anyy.conversation.errors import Conflict, Invalid, TooLarge
 from anyy.conversation.views import Attachment, Result, Session
 
@@ -22,45 +22,6 @@ RECONNECT_S = 15
 RECONNECT_POLL_S = 0.1
 
 Unfinished = Literal["failed", "needs_input", "timeout", "held"]
-
-
-class Opening(NamedTuple):
-    session: str | None
-    role: str | None
-    model: str | None
-    tools: list[str] | None
-
-
-def open_session(client: Client, opening: Opening) -> Session:
-    if opening.session is None:
-        role, model, tools = opening.role, opening.model, opening.tools
-        return client.send(calls.create(role=role, model=model, cwd=working_folder(), tools=tools))
-    session_id = options.resolve(client, opening.session)
-    session = client.send(calls.get(session_id))
-    if opening.tools is not None and opening.tools != session["tools"]:
-        session = client.send(calls.configure_tools(session_id, opening.tools))
-    return client.send(calls.set_model(session_id, opening.model)) if opening.model else session
-
-
-def working_folder() -> str:
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        raise Invalid("The current folder no longer exists. Change to another one.") from None
-
-
-def read_piped_text() -> str:
-    if sys.stdin.isatty():
-        return ""
-    data = sys.stdin.buffer.read(limits.FRAME_BYTES + 1)
-    if len(data) > limits.FRAME_BYTES:
-        raise TooLarge(
-            f"The piped input is over {limits.INPUT_CHARACTERS:,} characters. Send less."
-        )
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").strip("\n")
-    except UnicodeDecodeError:
-        raise Invalid("The piped input is not UTF-8 text. Convert it, or use --attach.") from None
 
 
 class Chat:

@@ -6,7 +6,8 @@ import sys
 import click
 
 from anyy.cli import options
-from anyy.cli.chatting import Chat, Opening, open_session, read_piped_text
+from anyy.cli.chatting import Chat
+from anyy.cli.opening import Opening, open_session, read_piped_text
 from anyy.client import Client, calls, launch
 from anyy.conversation.errors import NotFound
 from anyy.profile.paths import ProfilePaths

@@ -4,7 +4,8 @@ from itertools import takewhile
 
 from anyy.actors import orders
 from anyy.actors.session import budgets
-from anyy.actors.session.live import Live, Operation
+from anyy.actors.session.live import Live
+from anyy.actors.session.operation import Operation
 from anyy.conversation.entries import Entry, ToolCall
 from anyy.conversation.queues import Inputs, Queues
 from anyy.conversation.state import CallState, RunOutcome

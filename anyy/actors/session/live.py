@@ -3,59 +3,30 @@
 import asyncio
 import copy
 from collections.abc import Callable, Container
-from dataclasses import dataclass
 from typing import Any, Concatenate, ParamSpec
 
 import pykka
 from msgspec.structs import replace
 
 from anyy.actors import orders
-from anyy.actors.feeds import Stream
 from anyy.actors.queue import Apply, Queue
 from anyy.actors.retry_timer import RetryTimer
 from anyy.actors.runtime import ask
 from anyy.actors.services import Services
+from anyy.actors.session.operation import Operation
+from anyy.actors.stream import Stream
 from anyy.actors.turn import Turn
 from anyy.conversation import present, views
 from anyy.conversation.change import Change
 from anyy.conversation.conversation import Conversation
-from anyy.conversation.entries import Setting
+from anyy.conversation.entries import Entry
 from anyy.conversation.errors import AnyyError, Conflict
 from anyy.conversation.prompt import Prompt
 from anyy.conversation.queues import Inputs, Outcome, Queues
 from anyy.conversation.state import CallState, Execution, SessionState
-from anyy.conversation.summaries import Summary
-from anyy.profile.settings.models import RetrySettings
 from anyy.store import changes, sessions, tree
 
 P = ParamSpec("P")
-
-
-@dataclass
-class Destination:
-    """Where a navigation leads, and the message that it hands back."""
-
-    head_id: int | None
-    setting: Setting
-    editor: dict[str, Any]
-
-
-@dataclass
-class Operation:
-    """The part of an execution that lives in memory only, and starts afresh after a crash."""
-
-    policy: RetrySettings
-    retries: int = 0
-    compacted: bool = False  # these two hold until the model next replies
-    overflow: str | None = None  # the error, once the provider has refused the request's size
-    compaction_failed: bool = False
-    summary: Summary | None = None
-    fit: orders.Fit | None = None  # what the summary was planned for
-
-    # A requested summary:
-    plan: Callable[[orders.Fit], Summary | None] | None = None
-    destination: Destination | None = None
-    requester: asyncio.Future[Any] | None = None
 
 
 class Live:
@@ -105,6 +76,9 @@ class Live:
     async def load_context(self) -> None:
         head_id = self.state.head_id
         self.conversation.loaded_context = await self.services.store.read(tree.context, head_id)
+
+    def entry(self, entry_id: str) -> Entry:
+        return self.services.store.peek(tree.entry_of, self.state, entry_id)
 
     def prompt(self) -> Prompt | None:
         wanted = self.state.prompt_hash

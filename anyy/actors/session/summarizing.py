@@ -8,7 +8,9 @@ from typing import Any
 from anyy.actors import orders, requests
 from anyy.actors.session import budgets, flow
 from anyy.actors.session.actor import handles
-from anyy.actors.session.live import Destination, Live, Operation
+from anyy.actors.session.live import Live
+from anyy.actors.session.operation import Operation
+from anyy.conversation.destination import Destination
 from anyy.conversation.entries import Entry
 from anyy.conversation.errors import AnyyError, Conflict, Failed
 from anyy.conversation.replies import ModelError
@@ -200,7 +202,7 @@ async def end_request(live: Live, error: AnyyError | None) -> None:
         if error:
             requester.set_exception(error)
         elif destination:
-            requester.set_result({"session": live.view(), **destination.editor})
+            requester.set_result(destination.reached(live.view()))
         else:
             requester.set_result(live.view())
 

@@ -5,7 +5,8 @@ import click
 import orjson
 
 from anyy.cli import options
-from anyy.cli.chatting import Chat, Opening, read_piped_text
+from anyy.cli.chatting import Chat
+from anyy.cli.opening import Opening, read_piped_text
 from anyy.cli.setup.offer import offer_setup
 from anyy.client import Client
 from anyy.client.uploads import read_attachment

@@ -1,22 +1,16 @@
 """Creating, finding and following sessions."""
 
 import asyncio
-import base64
-import os
 from typing import Any
 
-import pykka
-
-from anyy import __version__
 from anyy.actors import requests
 from anyy.actors.requests import DEFAULT_PAGE, Id, Line, PageSize, Parameters, SessionRequest
-from anyy.conversation import limits, present
+from anyy.conversation import present
 from anyy.conversation.entries import Effort
-from anyy.conversation.errors import Conflict, TooLarge
+from anyy.conversation.errors import Conflict
 from anyy.conversation.state import SessionKind
 from anyy.gateway.connection import Connection, Subscription
 from anyy.gateway.methods import forward, method
-from anyy.profile import roles
 from anyy.store import sessions
 
 
@@ -37,10 +31,6 @@ class ListSessions(Parameters, frozen=True):
 
 class Resolve(Parameters, frozen=True):
     prefix: Id
-
-
-class GetObject(Parameters, frozen=True):
-    hash: Id
 
 
 @method("session.create", "Session")
@@ -130,45 +120,3 @@ async def configure_tools(connection: Connection, params: requests.ConfigureTool
             "Cannot change the tools while an input is being accepted. Try again after it."
         )
     return connection.gateway.engine.ask(params)
-
-
-@method("profile.subscribe", "{unread: [session_id]}")
-async def watch_profile(connection: Connection, params: Parameters) -> Any:
-    """Receive a `profile.event` whenever any session's state changes or a session is deleted."""
-    services = connection.gateway.services
-    services.feeds.watchers.add(connection)
-    return {"unread": services.store.peek(sessions.unread)}
-
-
-@method("role.list", "{roles: [name]}")
-async def list_roles(connection: Connection, params: Parameters) -> Any:
-    """The built-in roles and the profile's."""
-    return {
-        "roles": await asyncio.to_thread(roles.names, connection.gateway.services.profile.paths)
-    }
-
-
-@method("object.get", "{data}")
-async def get_object(connection: Connection, params: GetObject) -> Any:
-    """An attachment's content, in base64."""
-    data = await asyncio.to_thread(connection.gateway.services.store.objects.get, params.hash)
-    if len(data) > limits.ATTACHMENT_BYTES:
-        raise TooLarge("That object is larger than an attachment. Read it from `objects/`.")
-    return {"data": base64.b64encode(data).decode()}
-
-
-@method("gateway.status", "{version, pid, profile, workspace, model, notices, actors, problems}")
-async def status(connection: Connection, params: Parameters) -> Any:
-    """The gateway, the folder and model of new sessions, and any settings that cannot be read."""
-    profile = connection.gateway.services.profile
-    model = profile.current_settings().model
-    return {
-        "version": __version__,
-        "pid": os.getpid(),
-        "profile": profile.paths.name,
-        "workspace": str(profile.paths.workspace),
-        "model": model,
-        "notices": connection.gateway.services.models.notices(model),
-        "actors": len(pykka.ActorRegistry.get_all()),
-        "problems": list(profile.problems.values()),
-    }
