@@ -35,6 +35,9 @@ class Cron(Value, frozen=True, tag="cron"):
     def following(self, due_at: float, now: float) -> float | None:
         return self.first(now)
 
+    def in_words(self) -> str:
+        return CronSim(self.expression, datetime(1970, 1, 1)).explain()
+
     def __str__(self) -> str:
         return f"{self.expression} ({self.timezone})"
 

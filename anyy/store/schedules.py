@@ -7,14 +7,13 @@ import msgspec
 from msgspec.structs import replace
 
 from anyy.conversation.errors import Invalid, NotFound, TooLarge
-from anyy.conversation.limits import MB
+from anyy.conversation.limits import PAGE_BYTES, PAGE_ITEMS
 from anyy.conversation.schedules import Firing, Schedule
 from anyy.store import chats, sessions
 from anyy.store.changes import to_json
 from anyy.store.database import Db
 
 MAX_SCHEDULES = 100_000
-PAGE_BYTES = 8 * MB
 
 _decode = msgspec.json.Decoder(Schedule).decode
 
@@ -83,14 +82,15 @@ def _select(db: Db, condition: str, *values: Any) -> list[Schedule]:
 
 def page(db: Db, after: int = 0) -> tuple[list[dict[str, Any]], int | None]:
     """Views in the order of creation, and where the next page starts."""
-    views, size = [], 0
+    views: list[dict[str, Any]] = []
+    size, shown = 0, after
     rows = db.execute("SELECT number, body FROM schedules WHERE number > ? ORDER BY 1", (after,))
     for number, body in rows:
-        views.append(view(db, _decode(body)))
-        size += len(body.encode())
-        if size > PAGE_BYTES:
+        if len(views) == PAGE_ITEMS or size > PAGE_BYTES:
             rows.close(force=True)
-            return views, number
+            return views, shown
+        views.append(view(db, _decode(body)))
+        size, shown = size + len(body.encode()), number
     return views, None
 
 

@@ -363,3 +363,14 @@ def test_the_command_line_adds_lists_and_refuses(anyy):
 
     refused = anyy.run("schedule", "add", "--every", "soon", "x")
     assert refused.returncode == 2 and "15m" in refused.stderr
+
+
+def test_the_agent_asks_for_a_cron_job_in_words_and_is_told_each_time_once(session, model):
+    session.submit("remind me")
+    model.next().use("schedule", prompt="Bins.", cron="0 18 * * sun", timezone="UTC")
+    assert "When: At 18:00 on Sunday: 0 18" in session.until("needs_input")["question"]["text"]
+    answer(session, approve=True)
+    model.next().use("schedule", prompt="Tea.", at="2031-01-01T09:00")
+    answer(session, approve=True)
+    weekly, once = model.next().results
+    assert "; next " in weekly and once.count("2031-01-01") == 1 and once.endswith("): Tea.")

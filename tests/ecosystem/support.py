@@ -1,9 +1,8 @@
 import json
 import sys
 
-import psutil
-
 from tests.ecosystem import mcp_server
+from tests.tools.support import is_alive
 
 ALLOW = '[tools]\napproval = "allow"\n'
 
@@ -48,7 +47,4 @@ def answer(session, submission, **decision):
 
 
 def is_running(pid):
-    try:
-        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    return is_alive(int(pid))

@@ -76,6 +76,18 @@ def test_the_shortest_and_longest_interval(anyy, model):
     assert {call.said[0] for call in model.calls} == {"each 1"}
 
 
+def test_the_grants_and_tools_of_a_schedule(anyy):
+    def create(grants=1_000, characters=4_096, tools=10_000):
+        granted = [{"kind": "command", "subject": "x" * characters}] * grants
+        wish = {"prompt": "check", "at": "2999-01-01", "grants": granted, "tools": ["read"] * tools}
+        anyy.rpc("schedule.create", **wish)
+
+    create()
+    for past in ({"grants": 1_001}, {"characters": 4_097}, {"tools": 10_001}):
+        with pytest.raises(Invalid, match=r"grant|tools"):
+            create(**past)
+
+
 def test_the_number_of_schedules(anyy, session):
     wish = {"prompt": "check", "every_s": DAY_S}
     for _ in range(100):
@@ -84,6 +96,7 @@ def test_the_number_of_schedules(anyy, session):
     with pytest.raises(TooLarge, match="100,000 schedules"):
         anyy.rpc("schedule.create", **wish)
 
+    assert len(anyy.rpc("schedule.list")["schedules"]) == 500
     assert len(anyy.run("schedule", "list").stdout.splitlines()) == 1 + 100_000
     anyy.rpc("schedule.delete", schedule_id=made[0]["schedule_id"])
     anyy.rpc("schedule.create", **wish)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from itertools import pairwise
 
+import apsw
 import pytest
 
 from tests.background.bot_api import OWNER, TOKEN, BotApi
@@ -172,6 +173,20 @@ def a_client_that_never_finishes_its_handshake(lane):
     with socket.create_connection(("127.0.0.1", port), timeout=60) as client, taking(10):
         client.sendall(b"GET / HTTP/1.1\r\n")
         assert client.recv(1) == b""
+
+
+@wait
+def a_schedule_that_falls_due_while_timers_stand_still(lane):
+    """As after the machine has slept, its time has come and nothing has told the gateway."""
+    wish = {"prompt": "due", "at": "2999-01-01", "model": lane.session.get()["model"]}
+    lane.anyy.rpc("schedule.create", **wish)
+    lane.model.echo()
+    with taking(30):
+        time.sleep(1)
+        with closing(apsw.Connection(str(lane.anyy.paths.database))) as db:
+            db.set_busy_timeout(5_000)
+            db.execute("UPDATE schedules SET wake_at = 1, body = json_set(body, '$.next_at', 1)")
+        eventually(lambda: lane.model.calls)
 
 
 def try_a_pairing_link(lane):

@@ -17,6 +17,8 @@ from anyy.conversation.schedules import Schedule
 from anyy.conversation.state import ToolChoice
 from anyy.store import chats
 
+GRANT_CHARACTERS = 4_096
+
 Interval = Annotated[float, Meta(ge=1, le=3_660 * timing.DAY_S)]
 
 
@@ -31,7 +33,7 @@ class Wish(Parameters, frozen=True):
     role: Line | None = None
     model: Line | None = None
     effort: Effort | None = None
-    tools: tuple[Line, ...] | None = None
+    tools: Annotated[tuple[Line, ...], Meta(max_length=10_000)] | None = None
     grants: Annotated[tuple[Grant, ...], Meta(max_length=1_000)] = ()
     resident: bool = False
     chat: Line | None = None
@@ -40,8 +42,12 @@ class Wish(Parameters, frozen=True):
 def draft(engine: Engine, wish: Wish) -> Schedule:
     if not wish.prompt.strip():
         raise Invalid("The prompt is empty. Write what the schedule should do.")
-    if any(not grant.subject.strip() for grant in wish.grants):
-        raise Invalid("A grant is empty. Name its command, host, folder or tool.")
+    subjects = (grant.subject for grant in wish.grants)
+    if any(not subject.strip() or len(subject) > GRANT_CHARACTERS for subject in subjects):
+        raise Invalid(
+            f"A grant is empty, or over {GRANT_CHARACTERS:,} characters. "
+            "Name its command, host, folder or tool."
+        )
     sample = engine.draft_session(role=wish.role, model=wish.model, cwd=wish.cwd, tools=wish.tools)
     return Schedule(
         sample.id,

@@ -13,7 +13,7 @@ from anyy.actors.runtime import ask
 from anyy.conversation.errors import Invalid
 from anyy.conversation.questions import Question
 from anyy.conversation.schedules import Schedule
-from anyy.conversation.timing import local_time
+from anyy.conversation.timing import Cron, local_time
 from anyy.store import chats, schedules
 from anyy.tools.context import ToolContext
 from anyy.tools.tool import Tool, tool
@@ -64,8 +64,10 @@ def _like_its_maker(engine: Engine, wish: Wish, context: ToolContext) -> Schedul
 def _confirm(context: ToolContext, title: str, schedule: Schedule) -> None:
     """It offers no lasting grant, or one schedule could go on to make others unasked."""
     if context.profile.settings.tools.approval != "allow":
+        timing = schedule.timing
+        when = f"{timing.in_words()}: {timing}" if isinstance(timing, Cron) else str(timing)
         resident = ", in one standing session" if schedule.resident else ""
-        detail = f"When: {schedule.timing}{resident}\nIn: {schedule.cwd}\n\n{schedule.prompt}"
+        detail = f"When: {when}{resident}\nIn: {schedule.cwd}\n\n{schedule.prompt}"
         context.require_approval(Question("approval", title, detail))
 
 
