@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from anyy.tools.codemode.sandbox import Request
     from anyy.tools.toolbox import Toolbox
 
-AT_ONCE = 8
-
 
 def function_name(tool_name: str) -> str:
     return re.sub(r"-|^(?=\d)", "_", tool_name)
@@ -88,7 +86,7 @@ class InnerCalls:
 
     async def _run_together(self, calls: list[tuple[int, ToolCall]]) -> list[Output]:
         results: dict[int, Output] = {}
-        slots, has_asked = asyncio.Semaphore(AT_ONCE), False
+        slots, has_asked = asyncio.Semaphore(limits.CALLS_AT_ONCE), False
 
         async def run(number: int, call: ToolCall) -> None:
             nonlocal has_asked

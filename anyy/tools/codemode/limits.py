@@ -9,3 +9,4 @@ PRINTED_BYTES = 4 * MB
 STORE_BYTES = 4 * MB
 ARGUMENT_BYTES = 16 * MB  # of the calls that wait to be run
 CALLS = 1_000
+CALLS_AT_ONCE = 8
