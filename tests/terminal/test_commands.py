@@ -64,9 +64,16 @@ def test_background_results_are_counted_until_read(terminal, anyy, model):
     anyy.rpc("schedule.create", prompt="Check the tide", at="2020-01-01T00:00:00Z")
     model.next().reply("High at noon.")
     terminal.shows("● Check the tide · done").until(lambda: terminal.bells == 1)
-    terminal.shows("● 1 unread").send("/sessions").shows("Background").type(TAB).shows("· unread")
+    terminal.shows("● 1 unread").send("/sessions").shows("· unread").type(TAB).hides("· unread")
+    terminal.type(TAB).shows("· unread")
     terminal.type(ENTER).shows("High at noon.").hides("unread").hides("· done")
     eventually(lambda: not anyy.rpc("profile.subscribe")["unread"])
+
+    model.echo()
+    for prompt in ("One", "Two"):
+        anyy.rpc("schedule.create", prompt=prompt, at="2020-01-01T00:00:00Z")
+    terminal.shows("● 2 unread").send("/sessions").shows("· unread").type(ctrl("r")).hides("unread")
+    assert not anyy.rpc("profile.subscribe")["unread"]
 
 
 def test_the_tree_returns_a_message_and_keeps_its_branch(terminal, session, model):

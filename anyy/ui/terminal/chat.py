@@ -106,6 +106,9 @@ class Chat:
         async with self.in_order:
             await self._subscribe(session_id)
 
+    async def mark_read(self, session_id: str) -> None:
+        await self.link.call("session.read", session_id=session_id)
+
     def load_older(self) -> None:
         async def load(view: View) -> None:
             page = await self.link.insist(calls.history(view.session_id, view.older_cursor))
@@ -178,17 +181,24 @@ class Chat:
         if question and question["question_id"] not in self._announced:
             self._announced.add(question["question_id"])
             self._listener.ring()
-        self.unread.discard(session["session_id"])
+        self._drop_unread(session["session_id"])
         if session["unread"]:
-            self.spawn(self.link.call("session.read", session_id=session["session_id"]))
+            self.spawn(self.mark_read(session["session_id"]))
 
     def _hear_of_another(self, event: Event) -> None:
         session_id = event["session_id"]
         is_unread = event["type"] == "state" and event["session"]["unread"]
         if is_unread == (session_id in self.unread):
             return  # so that busy sessions elsewhere draw nothing here
-        self.unread ^= {session_id}
         if is_unread:
+            self.unread.add(session_id)
             self.arrival = event["session"]
             self._listener.ring()
+        else:
+            self._drop_unread(session_id)
         self.changed()
+
+    def _drop_unread(self, session_id: str) -> None:
+        self.unread.discard(session_id)
+        if self.arrival and self.arrival["session_id"] == session_id:
+            self.arrival = None

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from anyy.conversation.views import Attachment
+from anyy.conversation.views import Attachment, Session
 from anyy.ui.lines import Line, cells, clip, indent, spread, width_of, wrap
 from anyy.ui.terminal.chat import Chat
 from anyy.ui.terminal.editor import Draft
@@ -25,13 +25,10 @@ def note_lines(style: str, text: str, width: int) -> list[Line]:
     return indent(wrap([(style, text)], width - 3)[:NOTE_ROWS], (style, mark)) if text else []
 
 
-def arrival_lines(chat: Chat, width: int) -> list[Line]:
-    session = chat.arrival
-    if not session or session["session_id"] not in chat.unread:
-        return []
+def arrival_line(session: Session, width: int) -> Line:
     outcome = "needs an answer" if session["question"] else "failed" if session["error"] else "done"
     title = clip([("warning", f"● {session['title']}")], max(width - 32, width // 2))
-    return [clip([*title, DOT, ("faint", outcome), DOT, ("faint", "/sessions")], width)]
+    return clip([*title, DOT, ("faint", outcome), DOT, ("faint", "/sessions")], width)
 
 
 def queue_lines(view: View, overdue: Sequence[Draft], width: int) -> list[Line]:

@@ -83,6 +83,7 @@ BINDINGS = {
     ),
     "Sessions picker": (
         _bind("tab, shift tab, left, right", "switch", "Switch between Chats and Background"),
+        _bind("ctrl r", "mark_all_read", "Mark every session as read"),
     ),
     "Tree picker": (_bind("s", "toggle_summary", "Toggle a summary of the branch being left"),),
 }

@@ -8,6 +8,7 @@ from anyy.client import calls
 from anyy.conversation.views import Session
 from anyy.ui.lines import Line
 from anyy.ui.terminal.chat import Chat
+from anyy.ui.terminal.keys import key_for
 from anyy.ui.terminal.picker import PAGE_ROWS, Choice, Picker
 from anyy.ui.text import one_line
 
@@ -23,7 +24,7 @@ class SessionPicker(Picker):
     def __init__(self, chat: Chat, choose: Callable[[str], None]) -> None:
         super().__init__("Sessions", choose)
         self._chat = chat
-        self._show("chat")
+        self._show(chat.arrival["kind"] if chat.arrival else "chat")
 
     @property
     def choices(self) -> Sequence[Choice]:
@@ -39,10 +40,19 @@ class SessionPicker(Picker):
         return [*line[:-1], ("warning", f" ● {unread}" if unread else "")]
 
     def hint(self) -> str:
-        return "↑↓ move · Tab switch list · Enter open · Esc close"
+        read = f" · {key_for(self.context, 'mark_all_read')} mark read" if self._chat.unread else ""
+        return f"↑↓ move · Tab switch list · Enter open · Esc close{read}"
 
     def switch(self) -> None:
         self._show("background" if self._kind == "chat" else "chat")
+
+    def mark_all_read(self) -> None:
+        async def mark() -> None:
+            for session_id in list(self._chat.unread):
+                await self._chat.mark_read(session_id)
+            self._show(self._kind)
+
+        self._chat.spawn(mark())
 
     def search(self, query: str) -> None:
         super().search(query)

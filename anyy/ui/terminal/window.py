@@ -86,7 +86,7 @@ class Window(urwid.Widget):
 
     def _dock(self, width: int) -> list[Line]:
         app, chat = self._app, self._app.chat
-        lines = dock.arrival_lines(chat, width)
+        lines = [dock.arrival_line(chat.arrival, width)] if chat.arrival else []
         for notice in app.notices:
             lines += dock.note_lines("warning", notice, width)
         if retry := chat.view.session["retry"]:
