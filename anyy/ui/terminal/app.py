@@ -34,7 +34,9 @@ def run(paths: ProfilePaths, opening: Opening) -> Farewell:
         return await App(paths, opening).run()
 
     urwid.set_encoding("utf-8")
-    gc.freeze()  # a full collection over all that was imported would hold up a key
+    # A full collection holds up a key, so keep it small and rare.
+    gc.freeze()
+    gc.set_threshold(700, 10, 1_000)
     return asyncio.run(main())
 
 
