@@ -75,6 +75,17 @@ def test_it_starts_the_gateway_and_outlives_it(profile, model, launch):
     assert [terminal.text.count(f"› {text}") for text in ("first", "second")] == [1, 1]
 
 
+def test_a_question_can_be_answered_after_the_gateway_was_lost(profile, model, launch):
+    terminal = launch().shows("Ask anything").send("go")
+    model.next().use("shell", command="true")
+    terminal.shows("Allow once")
+    profile.kill()
+    terminal.shows("Lost the gateway").type(ENTER).shows("Waiting for your answer")
+    profile.kill()
+    terminal.shows("Lost the gateway").send("n not now")
+    assert "not now" in model.next().results[0]
+
+
 def test_no_size_and_a_hang_up_lose_no_draft(anyy, launch):
     terminal = launch().shows("Ask anything")
     terminal.report_size(0, 0).type("still here").holds("still here")

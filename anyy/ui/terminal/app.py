@@ -91,7 +91,7 @@ class App:
         if not question or question["kind"] != "approval":
             return None
         if not self._approval or self._approval.question_id != question["question_id"]:
-            self._approval = Approval(self.chat, self.editor, question)
+            self._approval = Approval(self.chat, self.editor, self.sender, question)
         return self._approval
 
     @property

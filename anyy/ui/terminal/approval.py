@@ -10,6 +10,7 @@ from anyy.ui.terminal.dock import note_lines
 from anyy.ui.terminal.editor import Editor
 from anyy.ui.terminal.parts import MARGINS, ApprovalRequest, rows_of
 from anyy.ui.terminal.picker import Choice, menu_lines
+from anyy.ui.terminal.sending import Sender
 
 FEWEST_REQUEST_ROWS = 8  # the menu shrinks to one row before the request gets fewer
 SCOPES = {"y": "once", "s": "session", "a": "always"}
@@ -20,10 +21,11 @@ ANSWER = re.compile(
 
 
 class Approval:
-    def __init__(self, chat: Chat, editor: Editor, question: Question) -> None:
+    def __init__(self, chat: Chat, editor: Editor, sender: Sender, question: Question) -> None:
         self.question_id = question["question_id"]
         self._chat = chat
         self._editor = editor
+        self._sender = sender
         self._request = ApprovalRequest.of(question)
         self._grant = question["grant"] or ""
         self._arrowed: tuple[int, str] | None = None  # the row, and the draft at that moment
@@ -36,7 +38,8 @@ class Approval:
 
     def takes(self, key: str) -> bool:
         """Text that is no answer is sent as a message, which waits behind the question."""
-        return key != "enter" or self._index is not None or self._editor.is_empty
+        needs_hint = self._editor.is_empty and self._chat.link.is_up
+        return key != "enter" or self._index is not None or needs_hint
 
     def lines(self, width: int, room: int) -> list[Line]:
         """`room` is shared with the request above. Where that does not fit, they say so."""
@@ -81,15 +84,18 @@ class Approval:
         if self._index is None:
             self._chat.say("Choose an answer first: type its letter, or use ↑ and ↓.")
             return
-        scope, reason = SCOPES.get(self._choices[self._index].value), None
-        if self._typed is not None and (typed := ANSWER.fullmatch(self._editor.draft.text.strip())):
-            reason = typed["reason"]
+        scope = SCOPES.get(self._choices[self._index].value)
+        typed = ANSWER.fullmatch(self._editor.draft.text.strip())
+        if typed:
             self._editor.write("")
-        session_id, approve = self._chat.view.session_id, scope is not None
         call = calls.decide(
-            session_id, self.question_id, approve=approve, reason=reason, scope=scope
+            self._chat.view.session_id,
+            self.question_id,
+            approve=scope is not None,
+            reason=typed["reason"] if typed else None,
+            scope=scope,
         )
-        self._chat.spawn(self._chat.link.send(call))
+        self._sender.answer(call, typed[0] if typed else "")
 
     def _arrow_to(self, index: int) -> None:
         self._arrowed = (index % len(self._choices), self._editor.edit_text)

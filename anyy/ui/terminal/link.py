@@ -47,9 +47,10 @@ class Link:
             async with self._reconnected:
                 self._reconnected.notify_all()
 
-    async def start_gateway(self) -> None:
+    async def revive(self) -> None:
         """Only on request: a gateway that was stopped on purpose stays stopped."""
-        await asyncio.to_thread(lambda: launch.connect(self.paths).close())
+        if not self.is_up:
+            await asyncio.to_thread(lambda: launch.connect(self.paths).close())
 
     async def call(self, method: str, /, **params: Any) -> Any:
         return await self.send(Call(method, params))

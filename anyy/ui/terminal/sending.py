@@ -39,16 +39,30 @@ class Sender:
         answers = queue == "steering" and not skill and draft.text.strip()
         if question and question["kind"] == "clarification" and answers:
             self._editor.attachments += draft.attachments  # an answer is text alone
-            self._chat.spawn(self._answer(view.session_id, question["question_id"], draft.text))
+            call = calls.answer(view.session_id, question["question_id"], draft.text)
+            self.answer(call, draft.text)
         else:
             queue = queue if self.is_busy else "follow_up"
             self.unconfirmed.append(draft)
             self._chat.spawn(self._submit(draft, queue, skill))
 
+    def answer(self, call: Call[calls.Accepted], typed: str) -> None:
+        """It names its question, so repeating it answers no other."""
+
+        async def deliver() -> None:
+            try:
+                await self._link.revive()
+                await self._link.insist(call)
+            except AnyyError:
+                self._editor.put_back([Draft(typed)])
+                raise
+
+        self._chat.spawn(deliver())
+
     def go_on(self) -> None:
         view = self._chat.view
         if not self._link.is_up:
-            self._chat.spawn(self._link.start_gateway())
+            self._chat.spawn(self._link.revive())
         elif view.session["can_continue"] and not self.unconfirmed:
             self._chat.spawn(self._link.send(calls.continue_session(view.session_id)))
 
@@ -75,8 +89,7 @@ class Sender:
         timer = asyncio.get_running_loop().call_later(OVERDUE_S, show)
         try:
             async with self._chat.in_order:
-                if not self._link.is_up:
-                    await self._link.start_gateway()
+                await self._link.revive()
                 await self._link.insist(
                     calls.submit(
                         self._chat.view.session_id,
@@ -103,13 +116,6 @@ class Sender:
                 f"There is no command or skill /{name}. See /help, or put a space before it to "
                 "send it as a message."
             ) from None
-
-    async def _answer(self, session_id: str, question_id: str, text: str) -> None:
-        try:
-            await self._link.send(calls.answer(session_id, question_id, text))
-        except AnyyError:
-            self._editor.put_back([Draft(text)])
-            raise
 
     async def _take_back(self, session_id: str) -> None:
         async with self._chat.in_order:
