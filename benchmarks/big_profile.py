@@ -121,7 +121,7 @@ def _converse(conversation: Conversation, writer: Writer, size: int) -> None:
             notes = writer.text(language, 800)
             conversation.append(Entry("summary", notes, compaction=Compaction()))
         conversation.begin_execution()
-        conversation.select([Input(ids.ordered(), writer.text(language, 60))], {}, path_of=str)
+        conversation.select([Input(ids.ordered(), writer.text(language, 60))], {})
         if writer.rng.random() < 0.25:
             call = ToolCall(f"call_{ids.ordered()}", "shell", '{"command": "make check"}')
             _reply(conversation, Reply(calls=(call,), usage=Usage(900, 20), model=MODEL))

@@ -13,6 +13,7 @@ from anyy.conversation.state import Codemode, SessionState
 
 Id = Annotated[str, Meta(min_length=1, max_length=200)]
 Line = Annotated[str, Meta(max_length=1_000)]
+ToolNames = Annotated[tuple[Line, ...], Meta(max_length=10_000)]
 Paragraphs = Annotated[str, Meta(max_length=100_000)]
 PageSize = Annotated[int, Meta(ge=1)]  # larger pages are cut to limits.PAGE_ITEMS
 
@@ -119,7 +120,7 @@ class SetModel(SessionRequest, frozen=True):
 
 
 class ConfigureTools(SessionRequest, frozen=True):
-    tools: tuple[Line, ...] | UnsetType | None = UNSET
+    tools: ToolNames | UnsetType | None = UNSET
     codemode: Codemode | UnsetType | None = UNSET
 
 

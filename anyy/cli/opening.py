@@ -31,7 +31,9 @@ def open_session(client: Client, opening: Opening) -> Session:
 
 def working_folder() -> str:
     try:
-        return os.getcwd()
+        return os.getcwdb().decode()
+    except UnicodeDecodeError:
+        raise Invalid("The current folder's path is not UTF-8. Change to another one.") from None
     except FileNotFoundError:
         raise Invalid("The current folder no longer exists. Change to another one.") from None
 

@@ -21,4 +21,5 @@ def read_attachment(path: Path) -> Attachment:
         limit = limits.ATTACHMENT_BYTES // limits.MB
         raise TooLarge(f"{path} is over {limit} MB, the limit for an attachment. Attach a part.")
     media_type = mimetypes.guess_type(path.name)[0] or ""
-    return {"name": path.name, "media_type": media_type, "data": base64.b64encode(data).decode()}
+    name = path.name.encode(errors="replace").decode()
+    return {"name": name, "media_type": media_type, "data": base64.b64encode(data).decode()}

@@ -1,15 +1,18 @@
 """What anyy itself tells the model: how its tools work, and the news ahead of a message."""
 
-from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from anyy.conversation.entries import Attachment
 from anyy.conversation.prompt import Sections, digest
 from anyy.conversation.state import SessionState
 
 SCHEDULED_NOTE = (
     "This session is a run of a schedule that exists already, and its prompt is due now. "
     "The user may be away, and will be shown your answer."
+)
+NUDGE = "Go on from where you stopped."
+CUT_NUDGE = (
+    f"Your reply reached the output limit. {NUDGE} "
+    "A tool call that was cut off did not run: make it again in smaller parts."
 )
 STOPPED_NOTE = "The user stopped your last reply before its end."
 
@@ -28,19 +31,14 @@ def tool_guide(state: SessionState, system_name: str) -> str:
     return "\n".join(lines)
 
 
-def changes(known: dict[str, str], sections: Sections) -> list[str]:
-    """Tell the model how the sections differ from the ones that it last saw."""
-    changed = [
-        f"“{title}” now reads:\n{text}"
-        for title, text in sections.items()
-        if known.get(title) != digest(text)
-    ]
-    return changed + [f"“{title}” is now empty." for title in known if title not in sections]
+def changes(known: dict[str, str], sections: Sections) -> Sections:
+    """The sections that differ from the digests of those that the model last saw."""
+    every = dict.fromkeys(known, "") | sections
+    return {title: text for title, text in every.items() if known.get(title) != digest(text)}
 
 
-def copies_note(files: Iterable[Attachment], path_of: Callable[[str], object]) -> str:
-    lines = (f"{file.name}: {path_of(file.hash)}" for file in files)
-    return "\n".join(["Tools can read these copies of the attachments. Never change them.", *lines])
+def change_note(title: str, text: str) -> str:
+    return f"“{title}” now reads:\n{text}" if text else f"“{title}” is now empty."
 
 
 def clock_note(now: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from anyy.conversation.entries import Entry, ToolCall
+from anyy.conversation.entries import Entry, ToolCall, Usage
 
 
 class Context:
@@ -14,7 +14,9 @@ class Context:
         self.call_ids: set[str] = set()
         self.encoded: dict[Hashable, list[bytes]] = {}  # for the model layer, an item an entry
         self.has_tool_media = False
-        self.counted = 0  # how many of the entries a provider has reported the size of
+        self.told: dict[str, str] = {}  # what the entries last said of each section
+        self.ending: str | None = None  # of a reply that nothing has followed yet
+        self._counted = 0  # how many of the entries a provider has reported the size of
         self._estimated = 0
         self._reported = 0
         self._compacted_at = 0
@@ -23,8 +25,11 @@ class Context:
             self.add(entry)
 
     def add(self, entry: Entry) -> None:
+        if entry.reaches_model or entry.ending:
+            self.ending = entry.ending
         if not entry.reaches_model:
             return
+        self.told |= entry.told
         self.entries.append(entry)
         tokens = entry.tokens
         self._estimated += tokens
@@ -33,7 +38,7 @@ class Context:
         # A kept reply's usage describes a request from before the compaction.
         if entry.usage and entry.usage.input and entry.id > self._compacted_at:
             self._reported = entry.usage.input + entry.usage.output
-            self.counted = len(self.entries)
+            self._counted = len(self.entries)
         elif self._reported:
             self._reported += tokens
         if entry.calls:
@@ -60,6 +65,13 @@ class Context:
 
     def tokens(self, prompt_tokens: int) -> int:
         return max(self._reported, prompt_tokens + self._estimated)
+
+    def counted_by(self, model: str) -> tuple[int, Usage]:
+        """How many entries that model's last report covers, and the report."""
+        last = self.entries[self._counted - 1] if self._counted else None
+        if last and last.usage and last.model == model:
+            return self._counted, last.usage
+        return 0, Usage()
 
     def compacted(self, summary: Entry) -> "Context":
         return Context([summary, *kept_by(summary, self.entries)])

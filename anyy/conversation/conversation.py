@@ -1,6 +1,6 @@
 """The moves that a session can make. Each changes its state and notes what must be written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -73,14 +73,11 @@ class Conversation:
             self.loaded_context.add(entry)
         return entry
 
-    def move_head(
-        self, head_id: int | None, setting: Setting, context: Context, system: prompt.Prompt | None
-    ) -> None:
+    def move_head(self, head_id: int | None, setting: Setting, context: Context) -> None:
         state = self.touch()
         state.head_id, state.head_line, state.setting = head_id, None, setting
         state.last_run, state.time_told_at = None, 0
         state.last_model = context.last_model
-        state.known_sections = prompt.digests(system.sections) if system else {}
         self.loaded_context = context
         self.change.moved_to = (head_id,)
 
@@ -127,7 +124,6 @@ class Conversation:
     def adopt(self, new: prompt.Prompt) -> None:
         state = self.touch()
         state.prompt_hash, state.prompt_stale = new.hash, False
-        state.known_sections = prompt.digests(new.sections)
         self.change.prompt = new
 
     # Inputs
@@ -141,21 +137,18 @@ class Conversation:
             self._record(Submission(each, "removed"))
             self.change.decided.append(each.id)
 
-    def select(
-        self, inputs: Iterable[Input], sections: prompt.Sections, path_of: Callable[[str], object]
-    ) -> None:
-        """Put inputs on the branch and bind them to the current run."""
+    def select(self, inputs: Iterable[Input], changed: prompt.Sections) -> None:
+        """Put inputs on the branch and bind them to the current run. The first tells the news."""
         for each in inputs:
-            notes = self._news(sections)
-            if each.attachments and self.state.tools.names != ():
-                notes.append(briefing.copies_note(each.attachments, path_of))
             entry = Entry(
                 "user",
                 each.text,
                 attachments=each.attachments,
                 submission_id=each.id,
-                preamble=briefing.preamble(notes),
+                preamble=self._news(changed),
+                told=prompt.digests(changed),
             )
+            changed = {}
             self.execution.inputs.append(self.append(entry).id)
             self.execution.steered |= each.queue == "steering"
             self.state.title = self.state.title or title_from(each)
@@ -171,17 +164,22 @@ class Conversation:
         self.touch()
         self.change.submissions[submission.input.id] = submission
 
-    def _news(self, sections: prompt.Sections) -> list[str]:
+    def _news(self, changed: prompt.Sections) -> str:
         state, now, notes = self.state, self.ids.now(), []
         if abs(now - state.time_told_at) >= TELL_TIME_EVERY_S:
             state.time_told_at = now
             notes.append(briefing.clock_note(now))
-        if state.prompt_hash and not state.prompt_stale:
-            notes += briefing.changes(state.known_sections, sections)
-            state.known_sections = prompt.digests(sections)
-        if self.context.entries and self.context.entries[-1].ending == "aborted":
+        notes += [briefing.change_note(title, text) for title, text in changed.items()]
+        if self.context.ending == "aborted":
             notes.append(briefing.STOPPED_NOTE)
-        return notes
+        return briefing.preamble(notes)
+
+    def nudge(self) -> None:
+        """Ask the model to go on, if the last word was its own."""
+        if self.context.ending == "cut":
+            self.append(Entry("nudge", briefing.CUT_NUDGE))
+        elif self.context.entries[-1].kind == "assistant":
+            self.append(Entry("nudge", briefing.NUDGE))
 
     # Executions and runs
 

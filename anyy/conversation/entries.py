@@ -69,13 +69,14 @@ class Entry(Value, frozen=True):
     # user
     submission_id: str | None = None
     preamble: str = ""  # what changed since the system prompt; sent ahead of the text
+    told: dict[str, str] = {}  # the digests of the sections that the preamble restates, by title
 
     # assistant
     thinking: str = ""
     calls: tuple[ToolCall, ...] = ()
     model: str | None = None  # the physical model
     usage: Usage | None = None
-    replay: Any = None  # signed reasoning, which only that model may be sent again
+    replay: Any = None  # signed reasoning for that model alone, or an inner call's exact result
     ending: Literal["aborted", "cut"] | None = None
 
     # tool_result and inner_call

@@ -117,7 +117,6 @@ class SessionState(Record):
 
     prompt_hash: str | None = None
     prompt_stale: bool = False
-    known_sections: dict[str, str] = {}
     time_told_at: float = 0
     withheld: dict[str, list[int]] = {}  # by model, the entries whose media it refused
 

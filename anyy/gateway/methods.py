@@ -1,5 +1,6 @@
 """The method table. It drives validation and the RPC reference."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ class Gateway:
     token: str
     port: int = 0
     admitting: Counter[str] = field(default_factory=Counter)  # inputs on their way, by session
+    object_reads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
     parts: dict[type, Any] = field(default_factory=dict)  # what features keep while they run
 
     @property

@@ -188,6 +188,9 @@ class Decoder(decoding.Decoder):
     def _add_usage(self, usage: dict[str, Any] | None) -> None:
         self._usage |= {name: value for name, value in (usage or {}).items() if value is not None}
 
+    def _reported(self) -> Usage | None:
+        return _usage(self._usage) if self._usage else None
+
     def _reply(self, text: str, thinking: str) -> Reply | None:
         if not (self.is_done and self._stop_reason):
             return None
@@ -201,7 +204,7 @@ class Decoder(decoding.Decoder):
             text=text,
             thinking=thinking,
             calls=tuple(_call(*each) for each in blocks if each[0]["type"] == "tool_use"),
-            usage=_usage(self._usage) if self._usage else None,
+            usage=self._reported(),
             replay=[kept for each in blocks if (kept := _to_replay(*each))] if is_signed else None,
             cut=self._stop_reason == "max_tokens",
         )

@@ -9,6 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from anyy.conversation import limits
+from anyy.conversation.entries import Usage
 from anyy.conversation.replies import ModelError, Reply
 from anyy.models import anthropic, encoding, openai_chat, openai_responses, prices, truncation
 from anyy.models.decoding import Decoder
@@ -67,16 +68,22 @@ async def call(
 async def _attempt(
     endpoint: Endpoint, request: Request, send: Callable[[Decoder], Awaitable[None]], sink: Sink
 ) -> Reply:
-    decoder, reply = WIRE_APIS[endpoint.provider.api].Decoder(sink), None
+    decoder = WIRE_APIS[endpoint.provider.api].Decoder(sink)
     try:
         await send(decoder)
-        reply = decoder.reply()
-        return _completed(_checked(reply, endpoint), endpoint, request)
+        return _completed(_checked(decoder.reply(), endpoint), endpoint, request)
     except (ModelError, asyncio.CancelledError):
-        if lost := reply or decoder.so_far():
-            tokens = request.context.tokens(request.prompt.tokens(with_tools=endpoint.calls_tools))
-            request.on_lost(_completed(lost.counted(tokens), endpoint, request))
+        if usage := decoder.usage_so_far(_estimated(endpoint, request)):
+            request.on_lost(_completed(Reply(usage=usage), endpoint, request))
         raise
+
+
+def _estimated(endpoint: Endpoint, request: Request) -> Usage:
+    """A provider that used its cache for the last request has all of that request in it now."""
+    context = request.context
+    _, last = context.counted_by(endpoint.name)
+    tokens = context.tokens(request.prompt.tokens(with_tools=endpoint.calls_tools))
+    return Usage(input=tokens, cached=last.input if last.cached else 0)
 
 
 async def _body(endpoint: Endpoint, request: Request, objects: ObjectSource) -> bytes:

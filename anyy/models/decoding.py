@@ -1,12 +1,16 @@
 """What the decoders of all wire APIs share."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 import orjson
+from msgspec.structs import replace
 
+from anyy.conversation.entries import Usage
 from anyy.conversation.replies import ModelError, Reply
+from anyy.conversation.tokens import estimate
 from anyy.models import errors
 from anyy.models.request import Sink
 
@@ -51,10 +55,13 @@ class Decoder(ABC):
             self._shown, self._unshown = self._shown + self._unshown, 0
             self._sink.progress(f"Writing a tool call: {self._shown:,} characters")
 
-    def so_far(self) -> Reply | None:
-        """What the model wrote before its stream was cut, if it had begun."""
-        written = "".join([*self._thinking, *self._text, *self._arguments])
-        return Reply(written) if written else None
+    def usage_so_far(self, request: Usage) -> Usage | None:
+        """What the server reported, or else the estimate. None if the model had not begun."""
+        written = estimate("".join([*self._thinking, *self._text, *self._arguments]))
+        usage = request if written else None
+        with suppress(*WRONG_SHAPE):
+            usage = self._reported() or usage
+        return usage and replace(usage, output=max(usage.output, written))
 
     def reply(self) -> Reply:
         try:
@@ -72,6 +79,9 @@ class Decoder(ABC):
     @abstractmethod
     def _read(self, events: list[bytes], text: list[str], thinking: list[str]) -> None:
         """Append what the events say to `text` and `thinking`."""
+
+    @abstractmethod
+    def _reported(self) -> Usage | None: ...
 
     @abstractmethod
     def _reply(self, text: str, thinking: str) -> Reply | None:

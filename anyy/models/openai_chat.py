@@ -188,6 +188,9 @@ class Decoder(decoding.Decoder):
         for detail in delta.reasoning_details or ():
             _add_detail(self._details, detail)
 
+    def _reported(self) -> Usage | None:
+        return _usage(self._usage) if self._usage else None
+
     def _reply(self, text: str, thinking: str) -> Reply | None:
         if self._finish_reason is None:
             return None
@@ -197,7 +200,7 @@ class Decoder(decoding.Decoder):
             text=text,
             thinking=thinking,
             calls=tuple(call.whole() for call in self._calls),
-            usage=_usage(self._usage) if self._usage else None,
+            usage=self._reported(),
             replay=self._replay(),
             cut=self._finish_reason in ("length", "model_length"),
         )

@@ -125,6 +125,9 @@ class Decoder(decoding.Decoder):
                 case "error":
                     raise errors.from_event(orjson.loads(data))
 
+    def _reported(self) -> Usage | None:
+        return _usage(self._response.usage) if self._response and self._response.usage else None
+
     def _reply(self, text: str, thinking: str) -> Reply | None:
         if self._response is None:
             return None
@@ -136,7 +139,7 @@ class Decoder(decoding.Decoder):
             text=text,
             thinking=thinking,
             calls=tuple(_call(item) for item in self._items if item["type"] == "function_call"),
-            usage=_usage(self._response.usage) if self._response.usage else None,
+            usage=self._reported(),
             replay=[_to_replay(item) for item in self._items] if must_replay else None,
             cut=bool(reason) or self._response.status == "incomplete",
         )

@@ -33,7 +33,8 @@ async def check_request(
         return
     chat = replace(endpoint, provider=replace(endpoint.provider, api="openai-chat"))
     encoded = await encoding.encode(chat, request, openai_chat.encode_entry, objects)
-    at_most = tokens + sum(map(len, encoded[context.counted :]))  # no token is under a byte
+    counted, _ = context.counted_by(endpoint.name)
+    at_most = tokens + sum(map(len, encoded[counted:]))  # no token is under a byte
     if at_most >= _window(endpoint) and await _would_drop(chat, request, encoded, transport):
         raise _overflow(endpoint)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from dotenv.parser import parse_stream
 
+from anyy.conversation.errors import Invalid
 from anyy.profile import files
 from anyy.profile.paths import ProfilePaths
 
@@ -24,8 +25,7 @@ def parse(text: str) -> tuple[dict[str, str], int | None]:
             or (binding.key and binding.value is None)
             or PASTED.search(binding.value or "")
         ):
-            source = binding.original.string
-            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+            blank_lines = _blank_start(binding.original.string).count("\n")
             bad_lines.append(binding.original.line + blank_lines)
         elif binding.key and binding.value:
             keys[binding.key] = binding.value.strip()
@@ -34,14 +34,29 @@ def parse(text: str) -> tuple[dict[str, str], int | None]:
 
 def save(paths: ProfilePaths, keys: dict[str, str]) -> None:
     """Other lines stay as they are. `dotenv.set_key` would write the file without syncing it."""
-    lines = {name: f"{name}='{_escaped(key)}'\n" for name, key in keys.items()}
-    parts = list(parse_stream(io.StringIO(files.read_text(paths.keys))))
-    text = "".join(lines.get(part.key or "", part.original.string) for part in parts)
-    if text and not text.endswith("\n"):
-        text += "\n"
-    replaced = {part.key for part in parts}
-    text += "".join(line for name, line in lines.items() if name not in replaced)
+    text = files.read_text(paths.keys)
+    for name, key in keys.items():
+        text = _with_line(text, name, f"{name}='{_escaped(key)}'\n")
+    readable, bad_line = parse(text)
+    if bad_line and keys.keys() - readable.keys():  # an open quote swallows the lines after it
+        raise Invalid(f"{advice(paths, bad_line)} Then try again.")
     files.write_durably(paths.keys.resolve(), text.encode())
+
+
+def advice(paths: ProfilePaths, bad_line: int) -> str:
+    """The line is never quoted, since it may hold a key."""
+    return f"{paths.keys}, line {bad_line}: write NAME=VALUE, with plain quotes or none."
+
+
+def _with_line(text: str, name: str, line: str) -> str:
+    parts = [(part.key, part.original.string) for part in parse_stream(io.StringIO(text))]
+    if name not in dict(parts):
+        return text + "\n" * (bool(text) and not text.endswith("\n")) + line
+    return "".join(_blank_start(old) + line if key == name else old for key, old in parts)
+
+
+def _blank_start(source: str) -> str:
+    return source.removesuffix(source.lstrip())
 
 
 def _escaped(key: str) -> str:

@@ -41,11 +41,9 @@ class Profile:
         try:
             keys, bad_line = key_file.parse(files.read_text(self.paths.keys))
             self._keys = self._keys | keys if bad_line else keys
-            if bad_line:  # never quoted, since it may hold a key
-                raise Invalid(
-                    f"{self.paths.keys}, line {bad_line}: write NAME=VALUE, with plain quotes "
-                    "or none. The other keys stay in use."
-                )
+            if bad_line:
+                advice = key_file.advice(self.paths, bad_line)
+                raise Invalid(f"{advice} The other keys stay in use.")
             self.problems.pop("keys", None)
         except Invalid as error:
             self.problems["keys"] = str(error)

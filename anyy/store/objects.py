@@ -10,6 +10,11 @@ from anyy.profile import files
 HASH = re.compile(r"[0-9a-f]{64}")
 
 
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class Objects:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -23,7 +28,7 @@ class Objects:
         content_hash = hashlib.sha256(data).hexdigest()
         try:
             path = self._place_for(content_hash)
-            if path.exists():
+            if path.exists() and path.read_bytes() == data:
                 files.sync(path.parent)
             else:
                 files.write_durably(path, data)
@@ -33,8 +38,7 @@ class Objects:
 
     def adopt(self, draft: Path) -> str:
         """Move in a file, from the same disk, that is too large to hold in memory."""
-        with draft.open("rb") as file:
-            content_hash = hashlib.file_digest(file, "sha256").hexdigest()
+        content_hash = hash_of(draft)
         files.sync(draft)
         files.sync(draft.replace(self._place_for(content_hash)).parent)
         return content_hash

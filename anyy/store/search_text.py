@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 
 import orjson
 
@@ -25,10 +24,17 @@ def searched_in(entry: Entry) -> str:
 
 
 def _arguments_of(call: ToolCall) -> str:
-    with suppress(orjson.JSONDecodeError):
-        if isinstance(arguments := orjson.loads(call.arguments), dict):
-            return "\n".join(value for value in arguments.values() if isinstance(value, str))
-    return call.arguments
+    """Their values, without the names and JSON's escapes."""
+    try:
+        values, pending = [], [orjson.loads(call.arguments)]
+    except orjson.JSONDecodeError:
+        return call.arguments
+    for value in pending:
+        if isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+        else:
+            values.append(str(value))
+    return "\n".join(values)
 
 
 def fold(text: str) -> str:

@@ -79,6 +79,12 @@ def is_home_or_above(folder: str) -> bool:
     return is_within(Path.home().resolve(), folder)
 
 
+def create(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(data)
+
+
 @contextmanager
 def explaining(verb: str, path: Path) -> Iterator[None]:
     try:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,7 +50,7 @@ class Walk:
             entries, inner = self._entries(folder), []
             if any(entry.name == ".gitignore" for entry in entries):
                 rules = self._rules_of(folder) + rules
-            for entry in entries:
+            for entry in takewhile(lambda _entry: not self.is_over(), entries):
                 if entry.is_dir(follow_symlinks=False):
                     if self._may_enter(entry) and not _is_ignored(f"{entry.path}/", rules):
                         inner.append((f"{entry.path}/", rules))

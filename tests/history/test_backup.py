@@ -16,6 +16,7 @@ from anyy.store import changes, database, sessions
 from anyy.store.backup import creating
 from anyy.store.backup.keyless import config_without_keys
 from tests.history.support import NOTE, NOTE_HASH, NOTE_OBJECT, sql, with_note
+from tests.sessions.test_attachments import upload
 from tests.support.harness import Conversation, Harness
 
 
@@ -322,3 +323,25 @@ def test_a_bad_archive_changes_nothing(anyy, session, file, tmp_path):
         file.write_bytes(data)
         assert "not a whole anyy backup" in refusal()
     assert list(tmp_path.rglob("outside")) == []
+
+
+def test_an_altered_object_spoils_neither_a_backup_nor_a_later_attachment(anyy, model, tmp_path):
+    def attach():
+        session = anyy.session()
+        session.wait(session.submit("see", attachments=[upload("a.txt", b"teh cat")]))
+
+    model.echo()
+    attach()
+    next(anyy.paths.objects.glob("*/*")).write_text("the dog")
+    assert "had lost" in anyy.run("backup", "create", tmp_path / "a.zip").stdout
+    assert anyy.run("--profile", "new", "backup", "restore", tmp_path / "a.zip").returncode == 0
+    attach()
+    assert "teh cat" in model.calls[-1].said[-1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_cannot_be_packed_is_named(profile, tmp_path):
+    profile.paths.memory.mkdir()
+    (profile.paths.memory / "caf\udce9.md").touch()
+    done = profile.run("backup", "create", tmp_path / "a.zip")
+    assert done.returncode == 1 and "memory/caf" in done.stderr and "Rename" in done.stderr

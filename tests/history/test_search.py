@@ -174,12 +174,12 @@ def test_a_word_is_found_across_the_pieces_of_a_long_text(anyy, session):
 
 def test_calls_and_the_names_of_attachments_are_found(anyy, session, model):
     submission = session.submit("go", attachments=[upload("invoice.txt", b"text")])
-    model.next().use("tasks", action="add", text="Größe\nmessen")
+    model.next().use("tasks", action="add", text="Größe\nmessen", more=[{"n": 4711}])
     model.next().reply("done")
     session.wait(submission)
 
     assert snippets(anyy, "invoice") == ["go invoice.txt"]
-    assert snippets(anyy, "grosse")[-1] == "add Größe messen"
+    assert snippets(anyy, "grosse") == snippets(anyy, "4711") == ["add Größe messen 4711"]
 
 
 def test_search_works_on_a_full_disk(profile, monkeypatch):

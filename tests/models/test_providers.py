@@ -354,6 +354,17 @@ def test_history_is_compacted_before_ollama_would_drop_it(anyy, ollama, text, is
     assert ("summary" in [entry["kind"] for entry in session.entries()]) == is_compacted
 
 
+def test_another_model_s_count_does_not_vouch_for_ollama(anyy, ollama):
+    point(anyy, "ollama")
+    session = anyy.session(model="test/big", tools=[])
+    serve, ollama.script = ollama.script, None
+    session.exchange("aB+" * 2_000, usage=(2_600, 5))
+    ollama.script = serve
+    session.rpc("model.set", model="ollama/m")
+    session.wait(session.submit("and?"))
+    assert "summary" in [entry["kind"] for entry in session.entries()]
+
+
 def test_ollama_may_come_back_with_a_larger_window(anyy, ollama, monkeypatch):
     monkeypatch.setattr("anyy.models.catalog.FRESH_S", 0)
     point(anyy, "ollama")

@@ -170,3 +170,14 @@ def test_nothing_is_offered_or_imported_without_a_terminal(profile):
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "set()\n"
+
+
+def test_a_key_is_not_added_to_a_file_that_would_swallow_it(profile):
+    profile.paths.keys.write_text("A=1\n\nOTHER='unclosed\n")
+    flags = ["--model", "openai/m", "--api-key-stdin", "--no-test"]
+    done = profile.run("setup", *flags, stdin="new-key-123")
+    assert done.returncode == 1 and "line 3" in done.stderr
+
+    profile.paths.keys.write_text("A=1\n\nOPENAI_API_KEY=old\nB=2")
+    profile.run("setup", *flags, stdin="new-key-123")
+    assert profile.paths.keys.read_text() == "A=1\n\nOPENAI_API_KEY='new-key-123'\nB=2"

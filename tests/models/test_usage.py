@@ -112,3 +112,19 @@ def test_one_provider_can_be_listed(anyy):
     assert "has no key" in anyy.rpc("model.list", provider="xai")["providers"][0]["problem"]
     with pytest.raises(Invalid, match="Did you mean `ollama`"):
         anyy.rpc("model.list", provider="olama")
+
+
+@pytest.mark.parametrize("api", ["anthropic", "openai-chat"])
+def test_a_stopped_reply_is_not_priced_as_if_nothing_were_cached(anyy, model, api):
+    streams.point(anyy, api)
+    session = anyy.session(model=f"{api}/m", tools=[])
+    streams.exchange(session)
+    follower = session.follow()
+    session.submit("again")
+    call = model.next()
+    call.raw(streams.sse(streams.events_for(call, "some text")[:-3]))
+    follower.until_text("some text")
+    session.rpc("abort")
+
+    (used,) = anyy.rpc("usage.list")["rows"]
+    assert used["replies"] == 2 and used["cached"] >= 2 * 60

@@ -5,9 +5,7 @@ import re
 import pytest
 
 from tests.models import streams
-from tests.sessions.test_attachments import upload
 from tests.support.harness import Conversation
-from tests.tools.support import Agent
 
 
 def test_only_a_model_with_tools_is_told_of_the_working_folder(anyy, tmp_path, monkeypatch):
@@ -42,18 +40,6 @@ def test_the_message_after_a_stopped_reply_says_so(session, model):
     assert session.exchange("next").messages[-1]["content"] == "next"
 
 
-def test_tools_can_read_an_attachment(anyy):
-    anyy.configure('[tools]\nallow_commands = ["wc"]')
-    agent = Agent(anyy, anyy.paths.workspace)
-    submission = agent.session.submit("sum", attachments=[upload("bank.csv", b"1\n2\n")])
-    (call := anyy.model.next()).reply("ok")
-    agent.session.wait(submission)
-
-    path = re.search(r"(?m)^bank.csv: (.+)$", call.messages[-1]["content"])[1]
-    assert agent.use("read", path=path) == "1\n2\n"
-    assert agent.use("shell", command=f"wc -l {path}").split()[0] == "2"
-
-
 def test_results_are_sent_in_the_order_of_their_calls(anyy, session, model):
     (anyy.paths.workspace / "quick.txt").write_text("quick")
     follower, submission = session.follow(), session.submit("go")
@@ -84,3 +70,32 @@ def test_clients_hear_that_a_long_call_is_being_written(anyy, model, api):
     while follower.next("progress")["text"]:
         pass
     assert session.until("needs_input")
+
+
+def test_an_edit_is_told_once_and_never_outlasts_a_later_one(anyy, session, model):
+    def told(conversation):
+        sent = "".join(message["content"] for message in conversation.exchange("hi").messages[1:])
+        return re.findall(r"reads:\n(\w+)|now empty", sent)
+
+    (rules := anyy.paths.workspace / "AGENTS.md").write_text("staging")
+    assert told(session) == []
+    rules.write_text("production")
+    assert told(session) == told(session) == ["production"]
+
+    rules.write_text("staging")
+    fork = Conversation(anyy, session.rpc("fork")["session"]["session_id"])
+    assert told(fork) == ["production", "staging"]
+    rules.write_text("nowhere")
+    session.rpc("reload")
+    assert told(session) == told(session) == ["production", "nowhere"]
+    rules.unlink()
+    assert told(session) == told(session) == ["production", "nowhere", ""]
+
+
+def test_continuing_after_a_cut_call_says_what_happened(session, model):
+    submission = session.submit("go")
+    cut_call = {"index": 0, "id": "a", "function": {"name": "write", "arguments": '{"path'}}
+    model.next().delta(tool_calls=[cut_call]).reply(reason="length")
+    session.wait(submission)
+    session.rpc("continue")
+    assert "smaller parts" in model.next().said[-1]

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from anyy.tools import diffs
+from tests.sessions.test_attachments import picture, upload
 
 PDF = b"""%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
@@ -187,3 +188,19 @@ def test_a_bad_pattern_is_an_error_for_the_model(agent, folder, monkeypatch):
     assert "too slow" in agent.fail("grep", pattern="(a|aa)+$")
     assert "repeats too much" in agent.fail("grep", pattern="((a{999}){999}){999}")
     assert "simple glob" in agent.fail("find", pattern="*a" * 20)
+
+
+def test_an_attachment_is_saved_as_a_new_file_after_approval(anyy, agent, folder):
+    anyy.model.echo()
+    files = [upload("bank.csv", b"1\r\n2\r\n"), upload("photo.png", picture("PNG"))]
+    agent.session.wait(agent.session.submit("keep these", attachments=files))
+
+    assert "bank.csv" in agent.ask("save_attachment", name="bank.csv", path="in/a.csv")["detail"]
+    assert not (folder / "in").exists()
+    agent.approve("session")
+    agent.use("save_attachment", path="latest.png")
+    assert (folder / "in/a.csv").read_bytes() == b"1\r\n2\r\n"
+    assert (folder / "latest.png").read_bytes() == picture("PNG")
+    assert "exists" in agent.fail("save_attachment", path="in/a.csv")
+    assert "photo.png, bank.csv" in agent.fail("save_attachment", name="other", path="b")
+    assert "No file tool" in agent.fail("save_attachment", path=str(anyy.paths.root / "new"))

@@ -45,11 +45,12 @@ def test_a_command_runs_in_the_folder_without_input(trusted, folder):
     assert "Cannot run a command" in trusted.fail("shell", command="true")
 
 
-def test_a_result_leaves_out_colours_and_the_frames_of_a_progress_bar(trusted):
-    command = r"printf '\033[31mred\033[0m\r\n'; printf '\r%s%%' 1 2 3 99; echo; printf 'a\rb'"
-    assert trusted.use("shell", command=command) == (
-        "red\r\n[… earlier states of this line left out …] 99%\na\rb"
-    )
+def test_colours_are_left_out_and_hide_no_key(anyy, trusted, folder):
+    anyy.paths.keys.write_text(f"X_API_KEY={KEY}\n")
+    (folder / "rows.csv").write_text(f"a\rb\rc\r{KEY}\n", newline="")
+    follower = trusted.session.follow()
+    shown = trusted.use("shell", command="grep --color=always sk- rows.csv")
+    assert shown == follower.next("tool_output")["text"] == "a\rb\rc\r[redacted X_API_KEY]\n"
 
 
 def test_output_is_shown_while_the_command_runs(trusted, folder):

@@ -6,13 +6,13 @@ from anyy.actors import orders
 from anyy.actors.session import budgets
 from anyy.actors.session.live import Live
 from anyy.actors.session.operation import Operation
-from anyy.conversation.entries import Entry, ToolCall
+from anyy.conversation import briefing
+from anyy.conversation.entries import ToolCall
+from anyy.conversation.prompt import Sections, digests
 from anyy.conversation.queues import Inputs, Queues
 from anyy.conversation.state import CallState, RunOutcome
 from anyy.conversation.tokens import UNKNOWN_WINDOW
 from anyy.tools.context import Scene
-
-NUDGE = "Go on from where you stopped."
 
 
 async def start_next(live: Live) -> None:
@@ -47,10 +47,8 @@ async def read_steering(live: Live) -> None:
 
 
 def call_model(live: Live) -> None:
-    context, operation = live.conversation.context, live.operation
-    if context.entries[-1].kind == "assistant":
-        live.conversation.append(Entry("nudge", NUDGE))
-    may_compact = not operation.compacted
+    live.conversation.nudge()
+    context, may_compact = live.conversation.context, not live.operation.compacted
     live.order(orders.Respond(live.snapshot(), live.prompt(), context, may_compact))
 
 
@@ -86,10 +84,17 @@ async def hold(live: Live) -> None:
 
 
 def select(live: Live, inputs: Inputs) -> None:
-    state, profile = live.state, live.services.profile
-    is_tracked = state.prompt_hash and not state.prompt_stale
-    sections = profile.sections(state.cwd, on_error=lambda _error: None) if is_tracked else {}
-    live.conversation.select(inputs, sections, live.services.store.objects.path)
+    live.conversation.select(inputs, _changed_sections(live))
+
+
+def _changed_sections(live: Live) -> Sections:
+    """The model knows its prompt's sections, unless a message has restated one since."""
+    state, told = live.state, live.conversation.context.told
+    prompt = None if state.prompt_stale else live.prompt()
+    if not (prompt or told):
+        return {}  # a new prompt is about to be made from them
+    sections = live.services.profile.sections(state.cwd, on_error=lambda _error: None)
+    return briefing.changes(digests(prompt.sections if prompt else sections) | told, sections)
 
 
 def _scene(live: Live) -> Scene:

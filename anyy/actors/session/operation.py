@@ -6,9 +6,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from anyy.actors import orders
+from anyy.conversation import views
 from anyy.conversation.destination import Destination
+from anyy.conversation.errors import AnyyError
 from anyy.conversation.summaries import Summary
 from anyy.profile.settings.models import RetrySettings
+
+
+@dataclass
+class SummaryRequest:
+    plan: Callable[[orders.Fit], Summary | None]
+    destination: Destination | None  # where the head moves once the summary is written
+    reply: asyncio.Future[Any]
+
+    def answer(self, session: views.Session, error: AnyyError | None) -> None:
+        if self.reply.done():
+            return
+        if error:
+            self.reply.set_exception(error)
+        else:
+            self.reply.set_result(
+                self.destination.reached(session) if self.destination else session
+            )
 
 
 @dataclass
@@ -21,7 +40,4 @@ class Operation:
     summary: Summary | None = None
     fit: orders.Fit | None = None  # what the summary was planned for
 
-    # A requested summary:
-    plan: Callable[[orders.Fit], Summary | None] | None = None
-    destination: Destination | None = None
-    requester: asyncio.Future[Any] | None = None
+    requested: SummaryRequest | None = None  # None for automatic compaction

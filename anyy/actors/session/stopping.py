@@ -92,20 +92,25 @@ async def settled(live: Live, report: orders.Settled) -> None:
     if execution.requested_summary:
         await summarizing.end_request(live, Failed("The summary was stopped, and nothing changed."))
     elif ending:
-        _keep_streamed_text(live)
-        for call in execution.calls.values():
-            call.started |= bool(call.notes)  # it did some of its work before it asked
-        was_seen = ending.outcome == "aborted" and not execution.interruptions
-        _close_started_calls(live, (STOPPED if was_seen else UNKNOWN) + left)
-        live.conversation.close_open_calls("Not run: the turn ended first.")
-        await flow.end(live, ending.outcome, ending.error)
-    else:
+        await _end(live, ending, left)
+    else:  # it was recovered
         _close_started_calls(live, UNKNOWN + left)
         await flow.advance(live)
 
     result = {"stopped": True} | ({"left_running": report.left_running} if left else {})
     for stopper in stoppers:
         live.after_commit(partial(stopper.set_result, result))
+
+
+async def _end(live: Live, ending: Ending, left_running: str) -> None:
+    execution = live.execution
+    _keep_streamed_text(live)
+    for call in execution.calls.values():
+        call.started |= bool(call.notes)  # it did some of its work before it asked
+    was_seen = ending.outcome == "aborted" and not execution.interruptions
+    _close_started_calls(live, (STOPPED if was_seen else UNKNOWN) + left_running)
+    live.conversation.close_open_calls("Not run: the turn ended first.")
+    await flow.end(live, ending.outcome, ending.error)
 
 
 def _keep_streamed_text(live: Live) -> None:

@@ -9,7 +9,7 @@ from anyy.actors import orders, requests
 from anyy.actors.session import budgets, flow
 from anyy.actors.session.actor import handles
 from anyy.actors.session.live import Live
-from anyy.actors.session.operation import Operation
+from anyy.actors.session.operation import Operation, SummaryRequest
 from anyy.conversation.destination import Destination
 from anyy.conversation.entries import Entry
 from anyy.conversation.errors import AnyyError, Conflict, Failed
@@ -35,12 +35,12 @@ async def compact(live: Live, request: requests.Compact) -> asyncio.Future[Any]:
 def request_summary(
     live: Live, plan: Callable[[orders.Fit], Summary | None], destination: Destination | None = None
 ) -> asyncio.Future[Any]:
-    policy, requester = live.services.profile.current_settings().retry, live.promise()
-    live.operation = Operation(policy, plan=plan, destination=destination, requester=requester)
+    request = SummaryRequest(plan, destination, live.promise())
+    live.operation = Operation(live.services.profile.current_settings().retry, requested=request)
     live.conversation.begin_summary()
     live.execution.summarizing = True
     go_on(live)
-    return requester
+    return request.reply
 
 
 @handles(orders.Measured)
@@ -81,7 +81,8 @@ def _size(live: Live, fit: orders.Fit) -> int:
 
 def _plan(live: Live, fit: orders.Fit) -> Summary | None:
     live.operation.fit = fit
-    return live.operation.plan(fit) if live.operation.plan else _compaction(live, fit)
+    request = live.operation.requested
+    return request.plan(fit) if request else _compaction(live, fit)
 
 
 def _compaction(live: Live, fit: orders.Fit, instructions: str = "") -> Summary | None:
@@ -132,9 +133,9 @@ async def summarized(live: Live, report: orders.Summarized) -> None:
 
 
 async def _apply(live: Live, summary: Summary, model: str) -> None:
-    conversation, operation = live.conversation, live.operation
-    if operation.destination:
-        await move(live, operation.destination)
+    conversation, request = live.conversation, live.operation.requested
+    if request and request.destination:
+        await move(live, request.destination)
     conversation.close_open_calls("Not run on this branch.")
     if summary.compaction:
         # It may be all that is left to say which physical model spoke last.
@@ -154,7 +155,7 @@ async def _apply(live: Live, summary: Summary, model: str) -> None:
 
 async def move(live: Live, destination: Destination) -> None:
     context = await live.services.store.read(tree.context, destination.head_id)
-    live.conversation.move_head(destination.head_id, destination.setting, context, live.prompt())
+    live.conversation.move_head(destination.head_id, destination.setting, context)
     _recount(live)
 
 
@@ -193,17 +194,7 @@ def _return_to_reply(live: Live) -> None:
 
 
 async def end_request(live: Live, error: AnyyError | None) -> None:
-    requester, destination = live.operation.requester, live.operation.destination
+    request = live.operation.requested  # None after a crash, when nobody waits for it
     await flow.end(live, "failed" if error else "completed")
-
-    def reply() -> None:
-        if requester is None or requester.done():
-            return
-        if error:
-            requester.set_exception(error)
-        elif destination:
-            requester.set_result(destination.reached(live.view()))
-        else:
-            requester.set_result(live.view())
-
-    live.after_commit(reply)
+    if request:
+        live.after_commit(lambda: request.answer(live.view(), error))

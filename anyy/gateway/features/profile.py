@@ -9,10 +9,11 @@ import pykka
 
 from anyy import __version__
 from anyy.actors.requests import Id, Parameters
+from anyy.actors.runtime import spawn
 from anyy.conversation import limits
 from anyy.conversation.errors import TooLarge
 from anyy.gateway.connection import Connection
-from anyy.gateway.methods import method
+from anyy.gateway.methods import Gateway, method
 from anyy.profile import roles
 from anyy.store import sessions
 
@@ -40,7 +41,12 @@ async def list_roles(connection: Connection, params: Parameters) -> Any:
 @method("object.get", "{data}")
 async def get_object(connection: Connection, params: GetObject) -> Any:
     """An attachment's content, in base64."""
-    data = await asyncio.to_thread(connection.gateway.services.store.objects.get, params.hash)
+    return spawn(_encoded(connection.gateway, params.hash))
+
+
+async def _encoded(gateway: Gateway, content_hash: str) -> Any:
+    async with gateway.object_reads:
+        data = await asyncio.to_thread(gateway.services.store.objects.get, content_hash)
     if len(data) > limits.ATTACHMENT_BYTES:
         raise TooLarge("That object is larger than an attachment. Read it from `objects/`.")
     return {"data": base64.b64encode(data).decode()}

@@ -20,7 +20,7 @@ class Create(Parameters, frozen=True):
     effort: Effort | None = None
     title: Line | None = None
     cwd: Line | None = None
-    tools: tuple[Line, ...] | None = None
+    tools: requests.ToolNames | None = None
 
 
 class ListSessions(Parameters, frozen=True):

@@ -1,11 +1,13 @@
 """What a backup holds."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO
 
 import msgspec
 
 from anyy.conversation.limits import MB
+from anyy.store.objects import hash_of
 
 FORMAT = 1
 MANIFEST = "anyy-backup.json"
@@ -45,3 +47,7 @@ class Copier:
 
 def object_name(content_hash: str) -> str:
     return f"{OBJECTS}/{content_hash[:2]}/{content_hash}"
+
+
+def is_altered(name: str, file: Path) -> bool:
+    return name.startswith(f"{OBJECTS}/") and hash_of(file) != file.name

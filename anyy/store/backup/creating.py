@@ -35,6 +35,8 @@ def create(paths: ProfilePaths, target: Path, *, with_keys: bool, progress: Prog
             files.sync(draft.replace(target).parent)
     except OSError as error:
         raise Failed(f"No backup was written to {target}: {error}.") from error
+    except UnicodeEncodeError as error:
+        raise Failed(f"The name {error.object!r} is not UTF-8. Rename that file.") from error
     except (apsw.FullError, apsw.IOError) as error:
         raise Failed(f"No backup was written to {target}: {error}. Check that disk.") from error
     except apsw.Error as error:
@@ -109,11 +111,12 @@ def _snapshot(live: Path, copy: Path, progress: Progress) -> tuple[int, set[str]
 
 
 def _pack(zipped: ZipFile, members: dict[str, Path], progress: Progress) -> set[str]:
-    """Returns the members whose files are gone."""
+    """Returns the members whose files are gone, or would make a restore fail."""
     found = {}
     for name, file in members.items():
         with suppress(FileNotFoundError):
-            found[name] = file.stat()
+            if not archive.is_altered(name, file):
+                found[name] = file.stat()
     copier = archive.Copier(progress, "Packing", sum(each.st_size for each in found.values()))
     for name, status in found.items():
         with suppress(FileNotFoundError), members[name].open("rb") as source:

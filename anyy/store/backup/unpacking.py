@@ -1,6 +1,5 @@
 """Reading a backup into a scratch folder, and refusing one that is not whole."""
 
-import hashlib
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -68,8 +67,8 @@ def unpack(zipped: ZipFile, manifest: Manifest, folder: Path, progress: Progress
             copier.copy(packed, file)
         is_program = member.external_attr >> 16 & 0o100
         path.chmod(0o700 if is_program else 0o600)
-        if member.filename.startswith(f"{archive.OBJECTS}/"):
-            _check_object(path)
+        if archive.is_altered(member.filename, path):
+            raise Invalid(f"the object {path.name} has another content than its name says")
     for path in folder.rglob("*"):
         files.sync(path)
     if manifest.sessions or (folder / archive.DATABASE).exists():
@@ -79,12 +78,6 @@ def unpack(zipped: ZipFile, manifest: Manifest, folder: Path, progress: Progress
 
 def _files_in(zipped: ZipFile) -> list[ZipInfo]:
     return [member for member in zipped.infolist() if not member.filename.endswith("/")]
-
-
-def _check_object(path: Path) -> None:
-    with path.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != path.name:
-            raise Invalid(f"the object {path.name} has another content than its name says")
 
 
 def _check_history(folder: Path, manifest: Manifest) -> None:

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Annotated
 
 from anyy.store import search, sessions, tree
+from anyy.store.search_text import searched_in
 from anyy.tools.context import ToolContext
 from anyy.tools.tool import tool
 
@@ -19,7 +20,9 @@ async def search_sessions(
     store = context.store
     if entry_id:
         entries = await store.read(tree.around, entry_id)
-        return "\n\n".join(f"[entry {each.id}] {each.kind}: {each.text}" for each in entries)
+        return "\n\n".join(
+            f"[entry {each.id}] {each.kind}: {searched_in(each)}" for each in entries
+        )
     execution = store.peek(sessions.load, context.scene.session_id).execution
     asking = execution.inputs if execution else []  # the question is no answer to itself
     hits = await search.find(store, query, HITS, length=SNIPPET_CHARACTERS, skip=asking)

@@ -28,8 +28,7 @@ SHOWN_CHARACTERS = 8_000
 WAKE_EVERY_S = 0.05
 LINGER_S = 0.1  # for output that arrives just after the shell has exited
 TOO_LONG_FOR_CODE = "The command ran, but its output is too long for code."
-ESCAPE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")
-REDRAWN = re.compile(r"^(?:[^\r\n]*+\r(?=[^\r\n])){3,}+", re.MULTILINE)
+ESCAPE = re.compile(r"\x1b\[[0-9;?]*+[A-Za-z]")  # a colour would hide a key from redaction
 PLAIN_OUTPUT = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 
 # The shell waits for its mark, so nothing runs before the process is on record.
@@ -83,7 +82,7 @@ def _run(
             return context.stopping.is_set() or time.monotonic() > deadline
 
         for text in codecs.iterdecode(_chunks(child, pipe, is_over), "utf-8", "replace"):
-            show(spool.write(text))
+            show(spool.write(ESCAPE.sub("", text)))
         if (code := child.poll()) is None:
             spool.write(_cut_off(child, process, timeout_s))
         elif _hand_over(pipe):
@@ -95,13 +94,7 @@ def _run(
         result = spool.finish()
         if context.for_code and spool.was_cut:
             return replace(result, text=f"{TOO_LONG_FOR_CODE}\n{result.text}", is_error=True)
-        text = result.text if context.for_code else _as_last_drawn(result.text)
-        return replace(result, text=text, is_error=code != 0)
-
-
-def _as_last_drawn(text: str) -> str:
-    """Colours and the frames of a progress bar would only fill the model's window."""
-    return REDRAWN.sub("[… earlier states of this line left out …] ", ESCAPE.sub("", text))
+        return replace(result, is_error=code != 0)
 
 
 def _start(context: ToolContext, command: str) -> subprocess.Popen[bytes]:

@@ -111,9 +111,7 @@ def _edited(text: str | None, old: str, new: str, replace_all: bool) -> str:
 def _save(path: Path, data: bytes) -> None:
     """Replacing the file, rather than rewriting it, survives a crash and spares its hard links."""
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(data)
+        places.create(path, data)
         return
     status = path.stat()
     files.write_durably(path, data)
