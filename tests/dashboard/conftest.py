@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.chromium import DESKTOP, chromium
+from tests.dashboard.chromium import DESKTOP, HEAP_CAP_MB, chromium
 from tests.dashboard.tab import Tab
 from tests.support.model import PATIENCE_S
 
@@ -11,7 +11,7 @@ expect.set_options(timeout=PATIENCE_S * 1000)
 # Not for the whole run: while Playwright is up, its thread cannot start another event loop.
 @pytest.fixture(scope="package")
 def browser():
-    with chromium() as launched:
+    with chromium(f"--js-flags=--max-old-space-size={HEAP_CAP_MB}") as launched:
         yield launched
 
 

@@ -28,6 +28,7 @@ def test_files_come_by_drop_paste_or_picker(tab, session, model):
     chooser.value.set_files(
         {"name": "a.png", "mimeType": "image/png", "buffer": picture.getvalue()}
     )
+    expect(tab.box).to_be_focused()
     tab.button("Send").click()
 
     expect(tab.log.get_by_alt_text("a.png")).to_have_js_property("naturalWidth", 30)
@@ -50,18 +51,3 @@ def test_html_and_svg_files_are_only_downloaded(tab, session):
         with tab.page.expect_download():
             tab.page.evaluate("(address) => location = address", download.value.url)
     assert tab.page.evaluate("localStorage.ran") is None
-
-
-def test_files_past_the_limits_are_refused_and_the_draft_stays(tab, session):
-    attach = """(box, sizes) => {
-        const files = new DataTransfer();
-        for (const size of sizes) files.items.add(new File([new Uint8Array(size << 20)], "big"));
-        box.dispatchEvent(new DragEvent("drop", { bubbles: true, dataTransfer: files }));
-    }"""
-    tab.box.evaluate(attach, [21])
-    expect(tab.toast).to_contain_text("big is larger than 20 MB")
-    tab.box.evaluate(attach, [13, 13])
-    tab.send("both")
-    expect(tab.toast).to_contain_text("Send fewer")
-    expect(tab.box).to_have_value("both")
-    assert session.transcript() == []

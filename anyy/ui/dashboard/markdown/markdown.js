@@ -1,10 +1,10 @@
-// <anyy-markdown .streaming .text>. New text costs the same however much came before it.
+// <anyy-markdown .streaming .text>. New text redraws only the blocks that it can change.
 
 import { patch } from "./blocks.js";
 import { marked } from "./dialect.js";
 
 const CHARACTERS_A_FRAME = 1_000;
-const CHARACTERS_AT_ONCE = 100_000; // of a finished message, whose height should not change
+const PACED_UP_TO = 100_000; // past it a frame costs so much that many would cost more than one
 const PLAIN_ABOVE = 500_000;
 const OPEN_BLOCKS = 2; // the last block may yet turn out to continue the one before it
 
@@ -31,8 +31,9 @@ class Markdown extends HTMLElement {
     this.#frame = null;
     if (!this.#text.startsWith(this.#shown)) this.#clear();
     if (this.#text.length > PLAIN_ABOVE) return this.#showPlain();
-    const step = this.#shown || this.#isStreaming ? CHARACTERS_A_FRAME : CHARACTERS_AT_ONCE;
-    this.#shown = this.#text.slice(0, this.#shown.length + step);
+    // A message that is already finished is drawn whole, since its height should not change.
+    const isPaced = (this.#shown || this.#isStreaming) && this.#text.length <= PACED_UP_TO;
+    this.#shown = this.#text.slice(0, isPaced ? this.#shown.length + CHARACTERS_A_FRAME : Infinity);
     try {
       this.#drawOpenBlocks();
     } catch {

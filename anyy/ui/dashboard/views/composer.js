@@ -1,11 +1,13 @@
 // The message box, and the ways in which files get into a message.
 
 import { attachmentList } from "./attachments.js";
-import { focusComposer } from "./focus.js";
+import { focusComposer, focusTextBox } from "./focus.js";
 import { icon, iconButton } from "./icons.js";
 import { onKeys } from "./keys.js";
 import { html, live, nothing } from "./lit.js";
 import { offerKey, suggest, suggestions } from "./suggestions.js";
+
+const LONGEST_PASTE = 100_000; // a browser's text box slows with its length, and hangs at millions
 
 let attachDropped = null;
 
@@ -57,14 +59,17 @@ export function composer(draft, { placeholder, send, settings, stop }) {
 
 /** The text and files of `draft[part]`. */
 export function messageBox(draft, part, { label, placeholder = "", keys }) {
+  function remove(file) {
+    draft.detach(draft[part], file);
+    focusTextBox(`#${part}`);
+  }
   function paste(event) {
-    const { files, types } = event.clipboardData;
-    // Office programs put a picture of the copied text beside it.
-    if (!files.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+    const files = pastedFiles(event.clipboardData);
+    if (!files.length) return;
     event.preventDefault();
     draft.attach(draft[part], files);
   }
-  return html`${attachmentList(draft[part].files, (file) => draft.detach(draft[part], file))}
+  return html`${attachmentList(draft[part].files, remove)}
     <textarea
       id=${part}
       rows="2"
@@ -78,10 +83,18 @@ export function messageBox(draft, part, { label, placeholder = "", keys }) {
     ></textarea>`;
 }
 
+function pastedFiles(clipboard) {
+  const text = clipboard.getData("text/plain");
+  if (text.length > LONGEST_PASTE) return [new File([text], "pasted.txt", { type: "text/plain" })];
+  // Office programs put a picture of the copied text beside it.
+  return text && clipboard.types.includes("text/html") ? [] : clipboard.files;
+}
+
 export function attachButton(draft, part) {
   function chosen({ target }) {
     draft.attach(draft[part], target.files);
     target.value = "";
+    focusTextBox(`#${part}`);
   }
   return html`${iconButton("attach", "Attach files", ({ currentTarget }) => currentTarget.nextElementSibling.click())}
     <input type="file" multiple hidden @change=${chosen} />`;

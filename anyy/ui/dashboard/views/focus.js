@@ -17,8 +17,12 @@ export function focusOn(selector) {
 }
 
 /** Not on a touch screen, where its keyboard would cover the conversation. */
+export function focusTextBox(selector) {
+  if (!touchScreen.matches) focusOn(selector);
+}
+
 export function focusComposer() {
-  if (!touchScreen.matches) focusOn("#message");
+  focusTextBox("#message");
 }
 
 export function openDrawer(focused) {
