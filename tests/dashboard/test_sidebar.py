@@ -41,6 +41,7 @@ def test_a_new_session_has_its_role_and_its_own_address(anyy, new_browser, model
 def test_a_new_session_works_in_the_chosen_folder(anyy, new_browser, model, tmp_path):
     folder = tmp_path / "garden"
     tab = new_browser().open()
+    expect(tab.page.get_by_placeholder(str(anyy.paths.workspace))).to_be_visible()
     tab.page.get_by_label("Folder").fill(str(folder))
     tab.send("What grows here?")
     expect(tab.toast).to_contain_text("garden")
@@ -114,6 +115,16 @@ def test_the_keyboard_alone_finds_what_a_tool_said(anyy, tab, session, model):
     expect(tab.page.get_by_role("link", name="lighthouse")).to_be_focused()
     tab.page.keyboard.press("Enter")
     expect(tab.log.locator(".sought .output")).to_contain_text("in the lighthouse")
+
+
+def test_a_chat_that_ends_out_of_sight_is_unread_until_opened(anyy, tab, session):
+    anyy.session(title="Elsewhere").exchange("one")
+    session.exchange("two", "seen")
+    expect(tab.replies).to_have_text(["seen"])
+    expect(tab.page).to_have_title(re.compile(r"^\(1\)"))
+    tab.sessions.filter(has=tab.page.get_by_label("Unread")).click()
+    expect(tab.page).to_have_title("Elsewhere · anyy")
+    expect(tab.sessions.get_by_label("Unread")).to_have_count(0)
 
 
 def test_background_results_and_questions_are_unread_until_opened(anyy, tab, model):

@@ -1,6 +1,7 @@
 """What the page shows while the agent works: tools, questions, retries and settings."""
 
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -174,6 +175,8 @@ def test_context_cost_and_usage_are_shown(anyy, tab, session):
     session.exchange("one", usage=(24_900, 100))
     expect(tab.page.get_by_role("meter")).to_have_attribute("aria-valuenow", "25")
     expect(tab.page.get_by_title("Cost of")).to_have_text(f"${session.get()['cost']:.3f}")
+    written = time.localtime(session.entries()[-1]["created_at"])
+    expect(tab.log.locator(".facts")).to_contain_text(time.strftime("%Y, %-I:%M", written))
     session.rpc("model.set", model="test/other")
     session.exchange("two", usage=(49_000, 1_000))
 

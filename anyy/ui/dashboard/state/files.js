@@ -20,7 +20,7 @@ export function keep(file) {
   }
   const id = crypto.randomUUID();
   inMemory.set(id, file);
-  shelf()
+  openCache()
     .then((cache) => cache.put(`/${id}`, new Response(file)))
     .catch(console.warn);
   return { id, name: file.name, media_type: file.type, size: file.size };
@@ -31,7 +31,7 @@ export function discard(files) {
     inMemory.delete(id);
     addresses.get(id)?.then(URL.revokeObjectURL);
     addresses.delete(id);
-    shelf()
+    openCache()
       .then((cache) => cache.delete(`/${id}`))
       .catch(console.warn);
   }
@@ -64,11 +64,11 @@ async function upload(file) {
 }
 
 async function contentOf({ id, hash }) {
-  if (!hash) return inMemory.get(id) ?? (await (await shelf()).match(`/${id}`)).blob();
+  if (!hash) return inMemory.get(id) ?? (await (await openCache()).match(`/${id}`)).blob();
   await whenOpen();
   return Uint8Array.fromBase64((await call("object.get", { hash })).data);
 }
 
-async function shelf() {
+async function openCache() {
   return caches.open("attachments");
 }

@@ -9,7 +9,8 @@ import { complain, complainUnlessOffline } from "./toast.js";
 // A null takes the profile's default.
 const DEFAULTS = { role: "default", model: null, effort: null, cwd: null };
 
-export const profile = { name: "", model: "", problems: [], notices: [], roles: [] };
+/** What `gateway.status` says, and the roles. The default profile has no `name`. */
+export const profile = { name: "", workspace: "", model: "", problems: [], notices: [], roles: [] };
 export const choice = { ...DEFAULTS };
 
 let isCreating = false;
@@ -18,8 +19,8 @@ on("open", readProfile);
 
 export function readProfile() {
   return Promise.all([call("gateway.status"), call("role.list")]).then(
-    ([{ profile: name, model, problems, notices }, { roles }]) =>
-      change(profile, { name, model, problems, notices, roles }),
+    ([{ profile: name, ...status }, { roles }]) =>
+      change(profile, { ...status, roles, name: name === "default" ? "" : name }),
     complainUnlessOffline,
   );
 }

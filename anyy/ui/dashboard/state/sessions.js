@@ -1,6 +1,7 @@
 // The sidebar's lists, kept current by the profile's events.
 
 import { call, on } from "./gateway.js";
+import { page } from "./page.js";
 import { change, redraw } from "./redraw.js";
 import { complainUnlessOffline } from "./toast.js";
 
@@ -31,6 +32,10 @@ class SessionList {
     return this.#load(this.cursor).catch(complainUnlessOffline);
   }
 
+  get(sessionId) {
+    return this.#known.get(sessionId);
+  }
+
   put(session) {
     this.#known.set(session.session_id, session);
     if (this.isLoaded) this.#sorted = null;
@@ -53,17 +58,27 @@ class SessionList {
 }
 
 export const lists = { chat: new SessionList("chat"), background: new SessionList("background") };
-export const unread = new Set();
+export const unread = new Set(); // background sessions, as the gateway marks them
+export const unseen = new Set(); // chats whose reply ended out of this tab's sight
 
 on("open", () => watch().catch(complainUnlessOffline));
 
 on("profile.event", ({ type, session_id, session }) => {
+  const wasBusy = lists.chat.get(session_id)?.execution_id;
+  if (session?.status !== "idle") unseen.delete(session_id);
+  else if (wasBusy) unseen.add(session_id);
   if (type === "state") lists[session.kind].put(session);
   if (type === "deleted") Object.values(lists).forEach((list) => list.remove(session_id));
   if (session?.unread) unread.add(session_id);
   else unread.delete(session_id);
   redraw();
 });
+
+document.addEventListener("visibilitychange", redraw);
+
+export function markOpenChatSeen() {
+  if (!document.hidden) unseen.delete(page.conversation?.id);
+}
 
 async function watch() {
   const watching = await call("profile.subscribe");

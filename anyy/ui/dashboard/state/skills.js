@@ -6,10 +6,10 @@ import { complainUnlessOffline } from "./toast.js";
 
 const COMMAND = /^\/([\w-]+)(?:\s+(.*))?$/s;
 
-export const shelf = { skills: [], problems: [] };
+export const installed = { skills: [], problems: [] };
 
-export function readShelf() {
-  call("skill.list").then((listed) => change(shelf, listed), complainUnlessOffline);
+export function readSkills() {
+  call("skill.list").then((listed) => change(installed, listed), complainUnlessOffline);
 }
 
 /** The message that `text` stands for. */

@@ -3,7 +3,7 @@
 import { gateway } from "../state/gateway.js";
 import { page } from "../state/page.js";
 import { readProfile } from "../state/profile.js";
-import { lists, unread } from "../state/sessions.js";
+import { lists, markOpenChatSeen, unread, unseen } from "../state/sessions.js";
 import { closeDrawer, focusComposer, focusOn } from "./focus.js";
 import { titleOf } from "./format.js";
 import { html } from "./lit.js";
@@ -23,6 +23,7 @@ const PAGES = {
 let drawnVisit = 0;
 
 export function app() {
+  markOpenChatSeen();
   document.title = tabTitle();
   if (gateway.status === "signed-out") return signedOutPage();
   if (drawnVisit !== page.visit) {
@@ -45,6 +46,6 @@ export function app() {
 function tabTitle() {
   const session = gateway.status !== "signed-out" && page.conversation?.session;
   const asking = lists.chat.sessions.filter((chat) => chat.status === "needs_input");
-  const waiting = unread.size + asking.length;
+  const waiting = unread.size + unseen.size + asking.length;
   return `${waiting ? `(${waiting}) ` : ""}${session ? `${titleOf(session)} · ` : ""}anyy`;
 }

@@ -1,13 +1,12 @@
 // A unified diff, with each run of like lines as one block.
 
-import { exact } from "./format.js";
+import { unmasked } from "./format.js";
 import { html } from "./lit.js";
 
 const KINDS = { "+": "added", "-": "removed", "@": "hunk" };
-const FILE_NAMES = /^--- .*\n\+\+\+ .*\n/; // whatever shows a diff has named its file
 
 export function diff(text) {
-  const runs = runsOf(exact(text));
+  const runs = runsOf(unmasked(text));
   function block(run, index) {
     const counterpart = runs[run.kind === "added" ? index - 1 : index + 1];
     const shown = swapOneLine(run, counterpart)
@@ -27,9 +26,14 @@ export function diffSize(text) {
   >`;
 }
 
+/** Whatever shows a diff has named its file. */
+export function withoutFileNames(text) {
+  return text.replace(/^--- .*\n\+\+\+ .*\n/, "");
+}
+
 function runsOf(text) {
   const runs = [];
-  for (const line of text.replace(FILE_NAMES, "").replace(/\n$/, "").split("\n")) {
+  for (const line of withoutFileNames(text).replace(/\n$/, "").split("\n")) {
     const kind = KINDS[line[0]] ?? "same";
     if (runs.at(-1)?.kind === kind) runs.at(-1).lines.push(line);
     else runs.push({ kind, lines: [line] });

@@ -1,7 +1,8 @@
 // Numbers, times and raw text, as people read them.
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
+const MOMENT = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
 const TERMINAL_COLOURS = /\x1b\[[\d;]*m/g;
 // Controls other than tab and newline, and the marks that reorder text.
 const DECEPTIVE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
@@ -20,6 +21,10 @@ export function fileSize(bytes) {
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
 }
 
+export function moment(seconds) {
+  return MOMENT.format(seconds * 1000);
+}
+
 export function period(seconds) {
   const daysAgo = Math.ceil((new Date().setHours(0, 0, 0, 0) - seconds * 1000) / DAY_MS);
   if (daysAgo <= 1) return daysAgo <= 0 ? "Today" : "Yesterday";
@@ -31,7 +36,7 @@ export function titleOf(session) {
 }
 
 /** For what the user approves: no character may hide or reorder another. */
-export function exact(text) {
+export function unmasked(text) {
   return text
     .replaceAll("\r\n", "\n")
     .replace(DECEPTIVE, (mark) => `‹U+${mark.charCodeAt(0).toString(16).padStart(4, "0")}›`);

@@ -1,7 +1,7 @@
 // Keys that work everywhere, and the rules that text boxes and buttons share.
 
 import { page } from "../state/page.js";
-import { closeDrawer, focusComposer, openDrawer, touchScreen } from "./focus.js";
+import { closeDrawer, focusOn, openDrawer, touchScreen } from "./focus.js";
 
 const IME_KEY_CODE = 229; // Safari ends a composition before it sends the key that ended it
 const PAGE_STEPS = { PageUp: -1, PageDown: 1 };
@@ -20,7 +20,7 @@ export function listenForKeys() {
       event.preventDefault();
       document.querySelector("anyy-scroller")?.turnPage(PAGE_STEPS[event.key]);
     }
-    if (isStrayLetter(event)) focusComposer();
+    if (isStrayLetter(event)) focusOn("#answer, #edit, #message");
   });
 }
 

@@ -7,6 +7,7 @@ import { icon, iconButton, spinner } from "./icons.js";
 import { moveByArrow, onKeys } from "./keys.js";
 import { html, live, nothing } from "./lit.js";
 import { notice } from "./notice.js";
+import { radios } from "./radios.js";
 
 const EFFORTS = [null, "off", "low", "medium", "high"];
 const SHOWN_MODELS = 100;
@@ -55,6 +56,10 @@ function chooseModel(model) {
   picker.choose({ model }).then(() => dialog().close(), showProblem);
 }
 
+function chooseEffort(effort) {
+  picker.choose({ effort }).catch(showProblem);
+}
+
 function contents({ model, effort }) {
   const keys = onKeys({
     enter: () => picker.query.trim() && chooseModel(matches(model)[0].model),
@@ -79,22 +84,12 @@ function contents({ model, effort }) {
       ${matches(model)
         .slice(0, SHOWN_MODELS)
         .map((each) => modelLine(each, model))}
-      ${picker.offered || picker.problem ? unready() : html`<p class="activity">${spinner()}Asking the providers</p>`}
+      ${picker.offered || picker.problem ? unreadyProviders() : html`<p class="activity">${spinner()}Asking the providers</p>`}
     </div>
     <footer role="radiogroup" aria-labelledby="effort-label">
       <span id="effort-label">Effort</span>
       <div class="segments">
-        ${EFFORTS.map(
-          (level) =>
-            html`<label>
-              <input
-                type="radio"
-                name="effort"
-                .checked=${live(level === effort)}
-                @change=${() => picker.choose({ effort: level }).catch(showProblem)}
-              />${level ?? "default"}
-            </label>`,
-        )}
+        ${radios("effort", EFFORTS, effort, chooseEffort, (level) => level ?? "default")}
       </div>
     </footer>
   </div>`;
@@ -127,7 +122,7 @@ function modelLine({ model, context_window, isTyped }, current) {
   </button>`;
 }
 
-function unready() {
+function unreadyProviders() {
   const providers = picker.offered?.providers.filter((provider) => provider.problem) ?? [];
   if (!providers.length) return nothing;
   return html`<details>

@@ -10,7 +10,8 @@ import { LOGO } from "./icons.js";
 import { onKeys } from "./keys.js";
 import { html, live, nothing } from "./lit.js";
 import { modelButton } from "./model-picker.js";
-import { lasting } from "./notice.js";
+import { dismissibleNotices } from "./notice.js";
+import { radios } from "./radios.js";
 import { topBar } from "./top-bar.js";
 
 export function newPage() {
@@ -20,8 +21,8 @@ export function newPage() {
       <img src=${LOGO} alt="" />
       <h1>What shall we work on?</h1>
       <div class="dock">
-        ${lasting("error", profile.problems)}
-        ${choice.model ? nothing : lasting("info", profile.notices)}
+        ${dismissibleNotices("error", profile.problems)}
+        ${choice.model ? nothing : dismissibleNotices("info", profile.notices)}
         ${composer(draftOf("new"), {
           placeholder: "Message anyy",
           send: startSession,
@@ -35,17 +36,7 @@ export function newPage() {
 function roleChoice() {
   return html`<div role="radiogroup" aria-labelledby="role-label">
     <span id="role-label">Role</span>
-    ${profile.roles.map(
-      (role) =>
-        html`<label class="pill">
-          <input
-            type="radio"
-            name="role"
-            .checked=${live(role === choice.role)}
-            @change=${() => change(choice, { role })}
-          />${role}
-        </label>`,
-    )}
+    ${radios("role", profile.roles, choice.role, (role) => change(choice, { role }))}
   </div>`;
 }
 
@@ -54,9 +45,8 @@ function folderChoice() {
   return html`<label>
     <span>Folder</span>
     <input
-      class="pill"
       list="folders"
-      placeholder="The profile's workspace"
+      placeholder=${profile.workspace}
       autocomplete="off"
       autocapitalize="off"
       spellcheck="false"

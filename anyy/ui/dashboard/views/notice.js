@@ -17,7 +17,7 @@ export function notice(tone, text, action = nothing) {
 }
 
 /** Notices that stay true for long. One that is dismissed stays away until this tab is closed. */
-export function lasting(tone, texts) {
+export function dismissibleNotices(tone, texts) {
   const dismissButton = (text) =>
     iconButton("close", "Dismiss", () => {
       sessionStorage.setItem(DISMISSED + text, "yes");

@@ -1,9 +1,9 @@
 // What the agent asks: a clarification, or leave to use a tool.
 
 import { complain } from "../state/toast.js";
-import { diff } from "./diff.js";
+import { diff, withoutFileNames } from "./diff.js";
 import { focusComposer, focusOn } from "./focus.js";
-import { exact } from "./format.js";
+import { unmasked } from "./format.js";
 import { icon } from "./icons.js";
 import { onKeys, onSingleClick } from "./keys.js";
 import { guard, html, keyed, live, nothing } from "./lit.js";
@@ -63,13 +63,13 @@ function approval({ title, detail, format, grant }, { typed, write, send }) {
   const shown = () =>
     format === "diff"
       ? diff(detail)
-      : html`<pre class="output" tabindex="0">${exact(detail)}</pre>`;
+      : html`<pre class="output" tabindex="0">${unmasked(detail)}</pre>`;
   // Approve comes last, so that the pointer and Shift+Tab find it, and never a lasting grant.
   return html`<section class="question" aria-label="Approval">
     <header>
       ${icon("shield")}
-      <h2>${withCommands(exact(title))}</h2>
-      ${extent(detail)}
+      <h2>${withCommands(unmasked(title))}</h2>
+      ${lengthTag(format === "diff" ? withoutFileNames(detail) : detail)}
     </header>
     ${detail ? guard([detail], shown) : nothing} ${grant ? grantOffer(grant, approve) : nothing}
     <div class="choices">
@@ -88,14 +88,14 @@ function approval({ title, detail, format, grant }, { typed, write, send }) {
 
 function grantOffer(grant, approve) {
   return html`<div class="grant">
-    <span>Allow ${withCommands(exact(grant))}</span>
+    <span>Allow ${withCommands(unmasked(grant))}</span>
     <button class="quiet" @click=${approve("always")}>Always</button>
     <button class="quiet" @click=${approve("session")}>For this session</button>
   </div>`;
 }
 
 // Scroll bars may be hidden, and blank lines could push the rest of a command out of sight.
-function extent(detail) {
+function lengthTag(detail) {
   const lines = detail.trimEnd().split("\n").length;
   if (lines <= SHORT_DETAIL.lines && detail.length <= SHORT_DETAIL.characters) return nothing;
   return html`<span class="tag"

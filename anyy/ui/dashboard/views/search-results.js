@@ -22,14 +22,14 @@ export function searchResults() {
         html`<a href=${sessionPath(hit.session_id, hit.entry_id)}>
           <span class="title" dir="auto">${titleOf(hit)}</span>
           ${hit.kind === "background" ? html`<span class="tag">Background</span>` : nothing}
-          ${hit.snippet ? html`<span class="snippet" dir="auto">${marked(hit.snippet, words)}</span>` : nothing}
+          ${hit.snippet ? html`<span class="snippet" dir="auto">${withWordsMarked(hit.snippet, words)}</span>` : nothing}
         </a>`,
     )}
     ${search.hits && !found.length ? html`<p class="empty">${search.problem || "Nothing found."}</p>` : nothing}
   </div>`;
 }
 
-function marked(snippet, words) {
+function withWordsMarked(snippet, words) {
   if (!words.length) return snippet;
   return snippet
     .split(new RegExp(`(${words.join("|")})`, "iu"))

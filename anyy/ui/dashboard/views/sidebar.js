@@ -5,7 +5,7 @@ import { page, sessionPath } from "../state/page.js";
 import { profile } from "../state/profile.js";
 import { change } from "../state/redraw.js";
 import { search, searchFor } from "../state/search.js";
-import { lists, unread } from "../state/sessions.js";
+import { lists, unread, unseen } from "../state/sessions.js";
 import { nextTheme, theme } from "../state/theme.js";
 import { complainUnlessOffline } from "../state/toast.js";
 import { focusComposer, focusOn } from "./focus.js";
@@ -28,7 +28,7 @@ export function sidebar() {
   >
     <div class="brand">
       <img src=${LOGO} alt="" />anyy
-      ${["", "default"].includes(profile.name) ? nothing : html`<span class="tag">${profile.name}</span>`}
+      ${profile.name ? html`<span class="tag">${profile.name}</span>` : nothing}
     </div>
     <a class="button new-session" href="/">${icon("plus")}New session</a>
     ${searchBox()} ${search.query.trim() ? searchResults() : html`${tabs()}${sessionList()}`}
@@ -105,7 +105,7 @@ function sessionList() {
       },
     );
   return html`<div id="sessions" class="list" role="tabpanel" aria-labelledby="tab-${page.tab}">
-    ${guard([sessions, page.visit], links)}
+    ${guard([sessions, page.visit, unseen.size], links)}
     ${list.isLoaded && !sessions.length ? html`<p class="empty">${TABS[page.tab].ifEmpty}</p>` : nothing}
     ${list.cursor ? html`<button class="quiet" @click=${() => list.loadMore()}>Show older</button>` : nothing}
   </div>`;
@@ -113,16 +113,17 @@ function sessionList() {
 
 function sessionLink(session) {
   const isOpen = session.session_id === page.conversation?.id;
+  const isUnread = session.unread || unseen.has(session.session_id);
   return html`<a
     href=${sessionPath(session.session_id)}
-    class=${session.unread ? "unread" : ""}
+    class=${isUnread ? "unread" : ""}
     aria-current=${isOpen ? "page" : nothing}
   >
-    <span class="title" dir="auto">${titleOf(session)}</span>${marks(session)}
+    <span class="title" dir="auto">${titleOf(session)}</span>${marks(session, isUnread)}
   </a>`;
 }
 
-function marks({ status, error, unread }) {
+function marks({ status, error }, isUnread) {
   const mark = (tone, label, picture) =>
     html`<span class="mark ${tone}" role="img" aria-label=${label} title=${label}
       >${picture}</span
@@ -131,7 +132,7 @@ function marks({ status, error, unread }) {
     status === "needs_input" && mark("warning", "Needs your answer", icon("question")),
     status === "idle" && error && mark("error", "Failed", icon("alert")),
     status !== "idle" && status !== "needs_input" && mark("", "Working", spinner()),
-    unread && mark("", "Unread", html`<span class="dot"></span>`),
+    isUnread && mark("", "Unread", html`<span class="dot"></span>`),
   ].filter(Boolean);
 }
 

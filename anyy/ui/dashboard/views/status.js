@@ -4,7 +4,7 @@ import { redraw } from "../state/redraw.js";
 import { focusComposer } from "./focus.js";
 import { icon, spinner } from "./icons.js";
 import { html, nothing } from "./lit.js";
-import { lasting, notice } from "./notice.js";
+import { dismissibleNotices, notice } from "./notice.js";
 
 const DOING = {
   idle: "Ready",
@@ -30,9 +30,9 @@ export function activity({ session, progress }) {
   </div>`;
 }
 
-export function standing(conversation) {
+export function statusNotices(conversation) {
   const { notices, retry } = conversation.session;
-  return html`${lasting("info", notices)}
+  return html`${dismissibleNotices("info", notices)}
   ${retry ? countdown(retry, conversation.retryAt) : nothing} ${outcome(conversation)}`;
 }
 

@@ -1,7 +1,7 @@
 // The skills that match a `/NAME` being typed in the message box.
 
 import { change, redrawNow } from "../state/redraw.js";
-import { readShelf, shelf } from "../state/skills.js";
+import { readSkills, installed } from "../state/skills.js";
 import { ARROW_STEPS } from "./keys.js";
 import { html, nothing } from "./lit.js";
 import { withCommands } from "./notice.js";
@@ -13,13 +13,13 @@ const menu = { typed: null, index: 0 };
 
 export function suggest(text) {
   const typed = STARTED_NAME.test(text) ? text : null;
-  if (typed && !menu.typed) readShelf();
+  if (typed && !menu.typed) readSkills();
   change(menu, { typed, index: 0 });
 }
 
 export function suggestions(draft) {
   const skills = matches(draft);
-  const problems = menu.typed === draft.message.text ? shelf.problems : [];
+  const problems = menu.typed === draft.message.text ? installed.problems : [];
   if (!skills.length && !problems.length) return nothing;
   return html`<div class="suggestions" @mousedown=${(press) => press.preventDefault()}>
     <div role="listbox" aria-label="Skills">
@@ -63,7 +63,7 @@ export function offerKey(draft, { key, shiftKey }) {
 function matches(draft) {
   if (menu.typed !== draft.message.text) return [];
   const part = menu.typed.slice(1).toLowerCase();
-  const found = shelf.skills.filter(({ name }) => name.toLowerCase().includes(part));
+  const found = installed.skills.filter(({ name }) => name.toLowerCase().includes(part));
   return part ? found.sort((a, b) => a.name.length - b.name.length) : found;
 }
 

@@ -34,7 +34,7 @@ function toastBox() {
 }
 
 function offline() {
-  const option = ["", "default"].includes(profile.name) ? "" : `--profile ${profile.name} `;
+  const option = profile.name && `--profile ${profile.name} `;
   return html`<div class="offline">
     ${spinner()}
     <p>Reconnecting. If the gateway has stopped, run <code>anyy ${option}gateway start</code>.</p>

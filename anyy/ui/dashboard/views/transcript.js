@@ -6,7 +6,7 @@ import { asTyped } from "../state/skills.js";
 import { attachmentList } from "./attachments.js";
 import { copyButton } from "./copy.js";
 import { fold } from "./fold.js";
-import { count, dollars } from "./format.js";
+import { count, dollars, moment } from "./format.js";
 import { icon, iconButton } from "./icons.js";
 import { guard, html, nothing, repeat } from "./lit.js";
 import { steering } from "./queue.js";
@@ -98,8 +98,9 @@ function reply({ key, entry, isStreaming = false }, { folds }) {
     ${isStreaming || entry.calls ? nothing : replyFooter(entry)}`;
 }
 
-function replyFooter({ text, ending, model, usage }) {
+function replyFooter({ text, ending, model, usage, created_at }) {
   const facts = [
+    moment(created_at),
     model,
     usage && `${count(usage.output)} tokens`,
     usage?.cost && dollars(usage.cost),

@@ -1,16 +1,12 @@
 // Stacked bars: one for each day, with a part for each model.
 
+import { DAY_MS } from "./format.js";
 import { html, svg } from "./lit.js";
 
 const COLOURS = 6;
 const GRID_LINES = 4;
 const DAY_LABELS = 5;
 const BAR_SHARE = 0.7;
-const DAY_NAME = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  timeZone: "UTC",
-});
 
 export function seriesClass(index) {
   return `series-${Math.min(index, COLOURS - 1)}`;
@@ -32,7 +28,7 @@ export function chart(rows, models, dayCount, measure) {
     );
     let top = 100;
     return parts.map((row) => {
-      const label = `${DAY_NAME.format(new Date(day))}, ${row.model}: ${measure.format(measure.of(row))}`;
+      const label = `${dayName(day)}, ${row.model}: ${measure.format(measure.of(row))}`;
       top -= height(measure.of(row));
       return svg`<rect class=${seriesClass(models.indexOf(row.model))} role="img" aria-label=${label} rx="2"
         x="${(index + (1 - BAR_SHARE) / 2) * width}%" width="${width * BAR_SHARE}%"
@@ -49,7 +45,7 @@ export function chart(rows, models, dayCount, measure) {
   function dayLabel(day, index) {
     if ((days.length - 1 - index) % Math.ceil(days.length / DAY_LABELS)) return "";
     return svg`<text x="${(index + 0.5) * width}%" y="100%" dy="20" text-anchor="middle">
-      ${DAY_NAME.format(new Date(day))}</text>`;
+      ${dayName(day)}</text>`;
   }
 
   return html`<div class="chart">
@@ -67,9 +63,13 @@ function daysUpTo(used, count) {
   const now = new Date();
   const today = Date.UTC(now.getFullYear(), now.getMonth(), now.getDate());
   const recent = Array.from({ length: count }, (_, ago) =>
-    new Date(today - ago * 86_400_000).toISOString().slice(0, 10),
+    new Date(today - ago * DAY_MS).toISOString().slice(0, 10),
   );
   return [...new Set([...recent, ...used])].sort();
+}
+
+function dayName(day) {
+  return new Date(day).toLocaleDateString([], { month: "short", day: "numeric", timeZone: "UTC" });
 }
 
 function roundUp(value) {

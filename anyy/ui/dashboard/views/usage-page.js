@@ -5,6 +5,7 @@ import { change } from "../state/redraw.js";
 import { complain } from "../state/toast.js";
 import { count, dollars } from "./format.js";
 import { html, nothing } from "./lit.js";
+import { radios } from "./radios.js";
 import { topBar } from "./top-bar.js";
 import { chart, seriesClass } from "./usage-chart.js";
 
@@ -39,17 +40,7 @@ export function usagePage() {
 
 function segments(name, values, current, choose, unit = "") {
   return html`<div class="segments" role="radiogroup" aria-label=${name}>
-    ${values.map(
-      (value) =>
-        html`<label>
-          <input
-            type="radio"
-            name=${name}
-            .checked=${value === current}
-            @change=${() => choose(value)}
-          />${value}${unit}
-        </label>`,
-    )}
+    ${radios(name, values, current, choose, (value) => value + unit)}
   </div>`;
 }
 
