@@ -151,6 +151,25 @@ def test_markdown_drops_nothing_that_was_meant_as_text():
     ]
 
 
+def test_bold_may_end_in_punctuation_where_no_space_follows():
+    [row] = parts.markdown_rows("**注意。**これは**「大事」**です `**語**`", 40)
+    assert [span for span in row if span[1]] == [
+        *(
+            ("strong", "注意。"),
+            ("", "これは"),
+            ("strong", "「大事」"),
+            ("", "です "),
+            ("code", "**語**"),
+        )
+    ]
+
+
+def test_a_folded_message_shows_both_its_ends():
+    message = parts.Message("Look:\n" + "a line\n" * 500 + "Why?", ())
+    rows = [text_of(row).strip() for row in message.draw(40, is_open=False)]
+    assert (rows[1], rows[6][0], rows[-1], len(rows)) == ("› Look:", "…", "Why?", 12)
+
+
 def test_long_blocks_show_no_seams():
     code = [f"value_{number} = {number}" if number % 7 else "" for number in range(1, 900)]
     shown = rendered("```python\n" + "\n".join(code) + "\n```\n\nAfter.")

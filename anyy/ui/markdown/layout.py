@@ -3,34 +3,30 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from anyy.ui.lines import MARGIN, Line, cells, clip, indent, styled, text_of, wrap
+from anyy.ui.lines import MARGIN, Line, cells, clip, indent, styled, wrap
 from anyy.ui.markdown.code import highlight
+from anyy.ui.markdown.inline import DEEPEST, inline_spans, parser
 from anyy.ui.markdown.pieces import Piece
 from anyy.ui.markdown.tables import CELL_BORDER, table_lines
 from anyy.ui.text import harmless
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
     from markdown_it.tree import SyntaxTreeNode as Node
 
-INLINE_STYLES = {"strong": "strong", "em": "emphasis", "s": "struck", "link": "link"}
 TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 CODE_SPAN = re.compile(r"`[^`]+`")
-LINE_BREAK = re.compile(r"<br ?/?>")
-DEEPEST = 60  # the parser drops what is nested deeper
 
 
 def lay_out(piece: Piece, width: int) -> list[Line]:
     from markdown_it.tree import SyntaxTreeNode
 
     source = textwrap.dedent(harmless(piece.fence + piece.table + piece.text))
-    tokens = _parser(inline=False).parse(source)
+    tokens = parser(inline=False).parse(source)
     if (mended := _with_pipes_in_code_escaped(source, tokens)) != source:
-        tokens = _parser(inline=False).parse(mended)
+        tokens = parser(inline=False).parse(mended)
     if any(token.level >= DEEPEST - 2 for token in tokens):
         lines = wrap([("", source.rstrip())], width)
     else:
@@ -47,18 +43,6 @@ def _with_pipes_in_code_escaped(source: str, tokens: "list[Token]") -> str:
     for row in (token.map[0] for token in tokens if token.type == "tr_open" and token.map):
         lines[row] = CODE_SPAN.sub(lambda code: CELL_BORDER.sub(r"\\|", code[0]), lines[row])
     return "\n".join(lines)
-
-
-@cache
-def _parser(*, inline: bool) -> "MarkdownIt":
-    """Link definitions stay visible as text, since another piece may be the one that uses them."""
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": DEEPEST})
-    parser.enable(["table", "strikethrough"]).disable("reference")
-    if not inline:
-        parser.core.ruler.disable("inline")
-    return parser
 
 
 def _blocks(nodes: "list[Node]", width: int, *, is_tight: bool = False) -> list[Line]:
@@ -118,42 +102,4 @@ def _content(node: "Node") -> Line:
     source = node.children[0].content
     if node.parent and node.parent.type == "list_item" and source[:4] in TASK_BOXES:
         source = TASK_BOXES[source[:4]] + source[4:]
-    return _inline(source)
-
-
-@lru_cache(maxsize=2_048)
-def _inline(source: str) -> Line:
-    line: Line = []
-    styles: list[str] = []  # an empty one where the marks are shown as they are
-    address, link_start = "", 0
-    for token in _parser(inline=True).parseInline(source)[0].children or ():
-        kind = token.type.rpartition("_")[0]
-        if token.nesting > 0 and _is_literal(token.markup, line):
-            styles.append("")
-            line.append((" ".join(styles), token.markup))
-        elif token.nesting < 0 and not styles[-1]:
-            line.append((" ".join(styles), token.markup))
-            styles.pop()
-        elif token.nesting > 0:
-            styles.append(INLINE_STYLES[kind])
-            if kind == "link":
-                address, link_start = str(token.attrs["href"]), len(line)
-        elif token.nesting < 0:
-            styles.pop()
-            if kind == "link" and text_of(line[link_start:]) != address.removeprefix("mailto:"):
-                line.append(("faint", f" ({address})"))
-        elif token.type == "image":
-            line.append(("faint", f"[image: {token.content}] ({token.attrs['src']})"))
-        elif token.type.endswith("break"):
-            line.append(("", "\n"))
-        elif token.type == "code_inline":
-            line.append((" ".join([*styles, "code"]), token.content))
-        else:
-            line.append((" ".join(styles), LINE_BREAK.sub("\n", token.content)))
-    return line
-
-
-def _is_literal(marks: str, before: Line) -> bool:
-    """`__init__` and `2*3*4` are far more often meant as they stand."""
-    last = before[-1][1][-1:] if before else ""
-    return marks == "__" or (marks == "*" and last.isascii() and last.isalnum())
+    return inline_spans(source)

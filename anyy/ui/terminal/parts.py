@@ -17,6 +17,7 @@ from anyy.ui.text import as_typed
 GUTTER = (MARGIN, "  ")
 MARGINS = 3  # the gutter, and one cell on the right
 MESSAGE_ROWS = 16
+END_ROWS = 5  # of each end of a longer message
 THINKING_ROWS = 3
 THOUGHT = "faint emphasis"
 
@@ -80,13 +81,23 @@ class Message(Part):
     attachments: tuple[str, ...]
 
     def draw(self, width: int, is_open: bool) -> list[Line]:
-        text = self.text if is_open else as_typed(self.text)[: MESSAGE_ROWS * (width + 1)]
-        lines = wrap([("strong", text.strip("\n"))], width) if text else []
-        if not is_open and (len(lines) > MESSAGE_ROWS or text != self.text):
-            lines[MESSAGE_ROWS:] = [folded_note(f"{len(self.text):,} characters", width)]
+        lines = _said(self.text, width) if is_open else self._folded(width)
         lines += (clip([("accent", f"+ {name}")], width) for name in self.attachments)
         gap, *rows = marked("›", "accent strong", lines)
         return [gap, *(styled(pad(row, width + MARGINS), "user") for row in rows)]
+
+    def _folded(self, width: int) -> list[Line]:
+        """Both ends, since a question often follows a long paste."""
+        typed, enough = as_typed(self.text), MESSAGE_ROWS * (width + 1)
+        note = folded_note(f"{len(self.text):,} characters", width)
+        start = _said(typed[:enough], width)
+        if len(typed) <= enough and len(start) <= MESSAGE_ROWS:
+            return start if typed == self.text else [*start, note]
+        return [*start[:END_ROWS], note, *_said(typed[-enough:], width)[-END_ROWS:]]
+
+
+def _said(text: str, width: int) -> list[Line]:
+    return wrap([("strong", text.strip("\n"))], width) if text else []
 
 
 @dataclass(frozen=True)
