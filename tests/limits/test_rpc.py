@@ -8,8 +8,9 @@ from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
 from anyy.conversation.errors import Invalid, TooLarge
-from tests.sessions.test_attachments import upload
+from tests.sessions.test_attachments import picture, upload
 from tests.support.caps import MB, UNDER_CAPS, filled
+from tests.support.harness import eventually
 from tests.support.model import PATIENCE_S
 
 pytestmark = UNDER_CAPS
@@ -133,6 +134,16 @@ def test_unsent_data_to_a_client_that_reads_slowly(megabytes):
         fall_behind(256 + 2 * IN_THE_KERNEL)
 
 
+def test_the_most_requests_for_the_largest_reply(anyy, busy):
+    busy.submit("", attachments=[upload("a.png", picture("PNG").ljust(20 * MB, b"\0"))])
+    (waiting,) = busy.rpc("queue.list")["follow_up"]
+    with connect(anyy.client.address.url, max_queue=1, **anyy.client.address.options()) as greedy:
+        for _ in range(300):
+            greedy.send(request("object.get", hash=waiting["attachments"][0]["hash"]))
+        eventually(lambda: "Dropped a client" in anyy.paths.log.read_text())
+        time.sleep(3)  # what it had asked for must not go on filling memory
+
+
 def test_the_rate_of_streamed_text(session, model):
     follower, submission = session.follow(), session.submit("go")
     call, began = model.next(), time.monotonic()
@@ -159,3 +170,31 @@ def test_the_rate_of_states(anyy, busy, size, is_thinned):
     assert states <= 1 + (time.monotonic() - began) / 0.25 if is_thinned else states == 100
     (listed,) = anyy.rpc("session.list")["sessions"]
     assert len(listed["queue"]["follow_up"][0]["text"]) == 200
+
+
+@pytest.mark.parametrize(
+    ("method", "field", "size", "more"),
+    [("rename", "title", 1_000, {}), ("goal", "text", 100_000, {"action": "set"})],
+)
+def test_a_sessions_texts(session, method, field, size, more):
+    session.rpc(method, **{field: "x" * size}, **more)
+    with pytest.raises(Invalid, match=str(size)):
+        session.rpc(method, **{field: "x" * (size + 1)}, **more)
+
+
+def test_an_answer_and_a_label(agent):
+    question_id = agent.ask("ask_user", question="Why?")["question_id"]
+    with pytest.raises(Invalid, match="100000"):
+        agent.session.rpc("answer", question_id=question_id, text="x" * 100_001)
+    agent.session.rpc("answer", question_id=question_id, text="x" * 100_000)
+
+    entry_id = agent.session.entries()[0]["entry_id"]
+    agent.session.rpc("label", entry_id=entry_id, label="x" * 1_000)
+    with pytest.raises(Invalid, match="1000"):
+        agent.session.rpc("label", entry_id=entry_id, label="x" * 1_001)
+
+
+def test_the_names_of_a_sessions_tools(anyy):
+    anyy.session(tools=["read"] * 10_000).exchange("hi")
+    with pytest.raises(Invalid, match="10000"):
+        anyy.session(tools=["read"] * 10_001)

@@ -118,6 +118,30 @@ def test_tags_of_a_page(agent, site):
     assert fetched(60_001).startswith("Title")
 
 
+@pytest.mark.parametrize(("tool", "pattern"), [("find", "*"), ("grep", r"(\w+\s*){3}\d")])
+def test_the_time_of_a_search(anyy, agent, monkeypatch, tool, pattern):
+    monkeypatch.setattr("tests.support.harness.PATIENCE_S", 60)
+    folder = anyy.paths.workspace
+    (folder / "slow").write_text("ab cd ef\n" * 5_000)
+    for number in range(50_000):
+        os.link(folder / "slow", folder / f"{number}.x")
+    if tool == "find":  # the last rule is tried first
+        (folder / ".gitignore").write_text("*.x\n" + "".join(f"*{n}*y\n" for n in range(10_000)))
+
+    began = time.monotonic()
+    assert "Stopped after 30 s" in agent.use(tool, pattern=pattern)
+    assert 30 <= time.monotonic() - began < 34
+
+
+def test_a_pattern_and_an_address(agent, site):
+    assert agent.use("grep", pattern="x" * 2_000) == "No matches."
+    assert "too long" in agent.fail("grep", pattern="x" * 2_001)
+    url = site.serve("/", "page") + "?"
+    assert agent.use("web_fetch", url=url.ljust(8_000, "x")) == "page"
+    agent.fail("web_fetch", url=url.ljust(8_001, "x"))
+    assert len(site.requests) == 1
+
+
 def test_the_grace_of_a_stopped_command(anyy, agent):
     def stop(cleanup_s):
         cleanup = f"sleep {cleanup_s}; touch cleaned-{cleanup_s}; exit"

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from anyy.actors.engine import Engine
-from anyy.actors.requests import Line, Paragraphs, Parameters
+from anyy.actors.requests import Line, Paragraphs, Parameters, ToolNames
 from anyy.conversation import timing
 from anyy.conversation.conversation import title_from
 from anyy.conversation.entries import Effort
@@ -33,7 +33,7 @@ class Wish(Parameters, frozen=True):
     role: Line | None = None
     model: Line | None = None
     effort: Effort | None = None
-    tools: Annotated[tuple[Line, ...], Meta(max_length=10_000)] | None = None
+    tools: ToolNames | None = None
     grants: Annotated[tuple[Grant, ...], Meta(max_length=1_000)] = ()
     resident: bool = False
     chat: Line | None = None
