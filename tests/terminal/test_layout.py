@@ -143,6 +143,7 @@ x = 1
 
 def test_markdown_drops_nothing_that_was_meant_as_text():
     assert rendered("2*3*4 in __init__.py, *so* **x**y") == ["2*3*4 in __init__.py, so xy"]
+    assert rendered("> | Is | Then |\n> |-|-|\n> | P(a|b) | rare |")[3] == "▎ │ P(a │ b) | rare │"
     table = rendered("| Op | Does |\n|-|-|\n| `a | b` | or<br>else |\n| `\\|` | ` |")
     assert [row.split() for row in table[3:7:3] + table[4:5]] == [
         ["│", "a", "|", "b", "│", "or", "│"],

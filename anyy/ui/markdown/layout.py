@@ -1,6 +1,5 @@
 """Lays out one piece of Markdown."""
 
-import re
 import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -9,7 +8,7 @@ from anyy.ui.lines import MARGIN, Line, cells, clip, indent, styled, wrap
 from anyy.ui.markdown.code import highlight
 from anyy.ui.markdown.inline import DEEPEST, inline_spans, parser
 from anyy.ui.markdown.pieces import Piece
-from anyy.ui.markdown.tables import CELL_BORDER, table_lines
+from anyy.ui.markdown.tables import mended_row, table_lines
 from anyy.ui.text import harmless
 
 if TYPE_CHECKING:
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode as Node
 
 TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
-CODE_SPAN = re.compile(r"`[^`]+`")
 
 
 def lay_out(piece: Piece, width: int) -> list[Line]:
@@ -25,7 +23,7 @@ def lay_out(piece: Piece, width: int) -> list[Line]:
 
     source = textwrap.dedent(harmless(piece.fence + piece.table + piece.text))
     tokens = parser(inline=False).parse(source)
-    if (mended := _with_pipes_in_code_escaped(source, tokens)) != source:
+    if (mended := _with_mended_rows(source, tokens)) != source:
         tokens = parser(inline=False).parse(mended)
     if any(token.level >= DEEPEST - 2 for token in tokens):
         lines = wrap([("", source.rstrip())], width)
@@ -37,11 +35,15 @@ def lay_out(piece: Piece, width: int) -> list[Line]:
     return [[], *lines] if piece.is_spaced else lines
 
 
-def _with_pipes_in_code_escaped(source: str, tokens: "list[Token]") -> str:
-    """Models forget to, and a table's row drops the cells that it has too many."""
-    lines = source.split("\n")
-    for row in (token.map[0] for token in tokens if token.type == "tr_open" and token.map):
-        lines[row] = CODE_SPAN.sub(lambda code: CELL_BORDER.sub(r"\\|", code[0]), lines[row])
+def _with_mended_rows(source: str, tokens: "list[Token]") -> str:
+    lines, columns = source.split("\n"), 0
+    for token in tokens:
+        if token.type == "table_open":
+            columns = 0
+        elif token.type == "th_open":
+            columns += 1
+        elif token.type == "tr_open" and token.map and columns:
+            lines[token.map[0]] = mended_row(lines[token.map[0]], columns)
     return "\n".join(lines)
 
 

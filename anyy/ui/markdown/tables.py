@@ -10,6 +10,8 @@ from anyy.ui.lines import WRAPPED, Line, cells, split, styled, text_of, width_of
 NARROWEST_COLUMN = 6
 BAR = ("rule", "│")
 CELL_BORDER = re.compile(r"(?<!\\)\|")
+CODE_SPAN = re.compile(r"`[^`]+`")
+ROW_START = re.compile(r"^([\s>]*\|?)")
 DASHES = re.compile(r"^:?-+:?$")
 
 
@@ -19,6 +21,17 @@ class Stretch(NamedTuple):
     widest: tuple[int, ...] = ()  # the widest cell of each column, in the whole table
     is_first: bool = True
     is_last: bool = True
+
+
+def mended_row(source: str, columns: int) -> str:
+    """Models forget to escape pipes, and the parser drops the cells that a row has too many."""
+    _, lead, row = ROW_START.split(source, maxsplit=1)
+    row = row.rstrip().removesuffix("|")
+    if len(CELL_BORDER.split(row)) <= columns:
+        return source
+    row = CODE_SPAN.sub(lambda code: CELL_BORDER.sub(r"\\|", code[0]), row)
+    texts = CELL_BORDER.split(row)
+    return lead + "|".join([*texts[: columns - 1], r"\|".join(texts[columns - 1 :])])
 
 
 @lru_cache(maxsize=1_024)
