@@ -116,6 +116,11 @@ def test_the_keyboard_alone_finds_what_a_tool_said(anyy, tab, session, model):
     tab.page.keyboard.press("Enter")
     expect(tab.log.locator(".sought .output")).to_contain_text("in the lighthouse")
 
+    tab.page.get_by_role("searchbox").fill("note.txt")
+    tab.page.get_by_role("link", name="note.txt").click()
+    expect(tab.page).to_have_url(re.compile(f"entry={session.entries()[1]['entry_id']}$"))
+    expect(tab.log.locator(".sought dd")).to_have_text("note.txt")
+
 
 def test_a_chat_that_ends_out_of_sight_is_unread_until_opened(anyy, tab, session):
     anyy.session(title="Elsewhere").exchange("one")

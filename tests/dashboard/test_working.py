@@ -9,7 +9,7 @@ from tests.support.harness import eventually
 
 
 def test_a_command_is_approved_and_shows_its_output_as_it_runs(anyy, tab, session, model):
-    command = "echo $((6 * 7)); until [ -e go ]; do sleep 0.02; done; echo finished"
+    command = r"printf '0\r%d\r\n' $((6 * 7)); until [ -e go ]; do sleep 0.02; done; echo finished"
     session.submit("run")
     model.next().delta(reasoning_content="Let me see.").use("shell", command=command)
     expect(tab.page.get_by_label("Approval")).to_contain_text(command)
@@ -18,6 +18,11 @@ def test_a_command_is_approved_and_shows_its_output_as_it_runs(anyy, tab, sessio
     assert session.get()["status"] == "needs_input"
     tab.button("Approve").click()
 
+    expect(tab.log.locator(".live-output")).to_have_text("42")
+    tab.drop_connection()
+    tab.page.wait_for_function("() => wire.sent.at(-1).method === 'session.list'")
+    session.rpc("rename", title="Reconnected")
+    expect(tab.button("Reconnected")).to_be_visible()
     expect(tab.log.locator(".live-output")).to_have_text("42")
     (anyy.paths.workspace / "go").touch()
     model.next()
@@ -48,6 +53,16 @@ def test_a_change_is_shown_as_a_diff_and_can_be_denied(anyy, tab, session, model
     expect(tab.log.locator(".removed")).to_have_text(["-milk"])
     expect(tab.log.locator(".added mark")).to_have_text("oat ")
     assert file.read_text() == "eggs\noat milk\n"
+
+
+def test_a_diff_that_was_cut_gives_no_wrong_count(anyy, tab, session, model):
+    anyy.configure('[tools]\napproval = "allow"')
+    session.submit("write")
+    sizes = {"short.txt": 2, "long.txt": 5_000}
+    line = "a line of some length, to be written\n"
+    model.next().use_all(*[("write", {"path": p, "content": line * n}) for p, n in sizes.items()])
+    expect(tab.log.locator(".cut")).to_contain_text("left out")
+    expect(tab.log.locator(".diff-size")).to_have_text(["+2 −0"])
 
 
 def test_an_approval_can_last_for_the_session(tab, session, model):

@@ -53,6 +53,7 @@ export class Conversation {
       if (joint < 0) this.cursor = snapshot.next_cursor;
       this.#setEntries([...this.#entries.slice(0, joint + 1), ...snapshot.entries]);
       this.#streamed = { text: snapshot.partial, thinking: snapshot.partial_thinking };
+      this.output.clear(); // the gateway sends it again
       this.#setSession(snapshot.session);
       this.#announceLoaded(snapshot.session);
       change(this, { problem: "", progress: "" });

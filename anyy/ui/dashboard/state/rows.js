@@ -7,6 +7,10 @@ export function keyAfter(entryId) {
   return `after ${entryId ?? "nothing"}`;
 }
 
+export function showsEntry({ entry, caller, result }, entryId) {
+  return [entry, caller, result].some((each) => each && each.entry_id === entryId);
+}
+
 export function rowsOf(entries) {
   const rows = [];
   const unanswered = new Map();
@@ -25,7 +29,7 @@ export function rowsOf(entries) {
       const isOnlyCalls = entry.calls && !entry.text.trim() && !entry.thinking;
       if (!isOnlyCalls) rows.push({ key, kind: entry.kind, entry });
       for (const call of entry.calls ?? []) {
-        rows.push({ key: `${key} ${call.call_id}`, kind, call, result: null });
+        rows.push({ key: `${key} ${call.call_id}`, kind, call, caller: entry, result: null });
         unanswered.set(call.call_id, rows.at(-1));
       }
     }

@@ -1,9 +1,9 @@
 // A unified diff, with each run of like lines as one block.
 
 import { unmasked } from "./format.js";
-import { html } from "./lit.js";
+import { html, nothing } from "./lit.js";
 
-const KINDS = { "+": "added", "-": "removed", "@": "hunk" };
+const KINDS = { "+": "added", "-": "removed", "@": "note", "\\": "note", "[": "cut" };
 
 export function diff(text) {
   const runs = runsOf(unmasked(text));
@@ -19,6 +19,7 @@ export function diff(text) {
 
 export function diffSize(text) {
   const runs = runsOf(text);
+  if (runs.some((run) => run.kind === "cut")) return nothing; // a count would be too low
   const total = (kind) =>
     runs.reduce((sum, run) => sum + (run.kind === kind ? run.lines.length : 0), 0);
   return html`<span class="diff-size"
@@ -48,7 +49,7 @@ function swapOneLine(...pair) {
 
 // In prose a line is a whole paragraph, in which a changed word is hard to find.
 function withChangeMarked(line, otherLine) {
-  const [own, other] = [line, otherLine].map((each) => each.slice(1).split(/\b/));
+  const [own, other] = [line, otherLine].map((each) => each.slice(1).match(/\w+|./gsu) ?? []);
   const start = sharedLength(own, other);
   const end = own.length - sharedLength(own.slice(start).reverse(), other.slice(start).reverse());
   const part = (from, to) => own.slice(from, to).join("");

@@ -1,5 +1,6 @@
 // A tool call on one line, which unfolds to its arguments and its result.
 
+import { showsEntry } from "../state/rows.js";
 import { attachmentList } from "./attachments.js";
 import { diff, diffSize } from "./diff.js";
 import { fold } from "./fold.js";
@@ -30,7 +31,8 @@ const TELLING_ARGUMENTS = ["command", "pattern", "path", "url", "query"];
 const GIST_CHARACTERS = 200;
 const BRIEF_ERROR = /^.{1,400}\n?$/;
 
-export function toolCall({ key, call, result }, { session, output, folds, sought }) {
+export function toolCall(row, { session, output, folds, sought }) {
+  const { key, call, result } = row;
   const given = argumentsOf(call);
   if (call.name === "ask_user" && !result?.is_error) return exchange(given, result);
   const heading = html`${stateIcon(call, result, session)}
@@ -43,7 +45,7 @@ export function toolCall({ key, call, result }, { session, output, folds, sought
       ? diff(result.diff)
       : html`${argumentList(given)}
         ${result?.text ? html`<pre class="output" tabindex="0">${withoutColours(result.text)}</pre>` : nothing}`;
-  const startsOpen = Boolean(result && (result.diff || result.entry_id === sought));
+  const startsOpen = Boolean(result?.diff) || showsEntry(row, sought);
   return html`${fold(folds, key, heading, body, startsOpen)}
   ${result ? outcome(result) : liveOutput(output.get(call.call_id))}`;
 }
@@ -61,7 +63,10 @@ function outcome({ is_error, text, attachments }) {
 }
 
 function liveOutput(text) {
-  return text ? html`<div class="live-output"><pre>${withoutColours(text)}</pre></div>` : nothing;
+  if (!text) return nothing;
+  // A progress bar draws over its line, after a carriage return.
+  const lines = text.split("\n").map((line) => line.split("\r").findLast(Boolean));
+  return html`<div class="live-output"><pre>${withoutColours(lines.join("\n"))}</pre></div>`;
 }
 
 // Until it is answered, a question is in a box of its own.

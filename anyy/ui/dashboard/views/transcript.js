@@ -2,6 +2,7 @@
 
 import "../markdown/markdown.js";
 import "./scroller.js";
+import { showsEntry } from "../state/rows.js";
 import { asTyped } from "../state/skills.js";
 import { attachmentList } from "./attachments.js";
 import { copyButton } from "./copy.js";
@@ -67,7 +68,7 @@ function inputsOf({ key, entry, call, result }, { folds, sought, output, session
 
 function drawRow(row, conversation) {
   const entry = row.entry ?? row.result;
-  const isSought = conversation.sought && entry?.entry_id === conversation.sought;
+  const isSought = showsEntry(row, conversation.sought);
   return html`<div class="row ${row.kind} ${isSought ? "sought" : ""}">
     ${entry?.label ? html`<span class="tag">${entry.label}</span>` : nothing}
     ${(row.call ? toolCall : ROWS[row.kind])(row, conversation)}
