@@ -61,7 +61,7 @@ class Approval:
         return wrap(line, width)
 
     @property
-    def _typed(self) -> int | None:
+    def _typed_index(self) -> int | None:
         text = self._editor.edit_text.strip()
         letter = text[0].lower() if ANSWER.fullmatch(text) else None
         return next((at for at, each in enumerate(self._choices) if each.value == letter), None)
@@ -70,7 +70,7 @@ class Approval:
     def _index(self) -> int | None:
         if self._arrowed and self._arrowed[1] == self._editor.edit_text:
             return self._arrowed[0]
-        return self._typed
+        return self._typed_index
 
     # Keys
 

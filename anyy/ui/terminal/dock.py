@@ -109,6 +109,8 @@ def status_line(chat: Chat, width: int) -> Line:
         right.append(("faint", f"{_count(used)} tokens"))
     if cost := session["cost"]:
         right.append(("faint", f"${cost:.2f}" if cost >= 0.1 else f"${cost:.3f}"))
+    while right and width_of(_dotted(right)) > width // 2:
+        right.pop()
     start, end = [("", "  "), *_dotted(left)], [("", " "), *_dotted(right), ("", " ")]
     room = width - width_of([*start, DOT, *end]) - 1
     for folder in (from_home(session["cwd"]), os.path.basename(session["cwd"])):
