@@ -121,7 +121,7 @@ class Turn(LoopActor):
             soul = stored.soul  # the role's file is gone, but the session keeps its role
         sections = profile.sections(state.cwd, on_error=self._stream.progress)
         tools = await self._services.toolbox.offer(state.tools, state.id)
-        guide = briefing.tool_guide(state, SYSTEM_NAME) if tools else ""
+        guide = briefing.tool_guide(state, SYSTEM_NAME, str(profile.paths.skills)) if tools else ""
         return shared(Prompt(soul, sections, tools, guide))
 
     # Tool calls

@@ -17,12 +17,14 @@ CUT_NUDGE = (
 STOPPED_NOTE = "The user stopped your last reply before its end."
 
 
-def tool_guide(state: SessionState, system_name: str) -> str:
+def tool_guide(state: SessionState, system_name: str, skills_folder: str) -> str:
     lines = [
         "# Your tools",
         f"They run on the user's {system_name} machine. The working folder is {state.cwd}.",
         "Where a call needs the user's approval, anyy asks for it.",
         "In a message, `@path` names a file, and a leading <context> block is from anyy.",
+        f"A new skill goes in {skills_folder}/NAME/SKILL.md, "
+        "with `name` and `description` as YAML front matter.",
     ]
     if state.parent:
         lines.append("You help another agent, which sees only your last message. Report all there.")

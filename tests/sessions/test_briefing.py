@@ -1,11 +1,12 @@
 """What the model is told beside the conversation."""
 
+import os
 import re
 
 import pytest
 
 from tests.models import streams
-from tests.support.harness import Conversation
+from tests.support.harness import Conversation, Harness
 
 
 def test_only_a_model_with_tools_is_told_of_the_working_folder(anyy, tmp_path, monkeypatch):
@@ -99,3 +100,28 @@ def test_continuing_after_a_cut_call_says_what_happened(session, model):
     session.wait(submission)
     session.rpc("continue")
     assert "smaller parts" in model.next().said[-1]
+
+
+def test_a_profile_restored_elsewhere_names_its_new_folders(anyy, session, model, tmp_path):
+    assert f"{anyy.paths.skills}/NAME" in session.exchange("hi").system
+    moved = Harness(tmp_path / "moved", model)
+    anyy.run("backup", "create", tmp_path / "a.zip")
+    home = os.environ | {"ANYY_HOME": str(moved.paths.home)}
+    moved.run("backup", "restore", "--force", tmp_path / "a.zip", env=home)
+    try:
+        system = Conversation(moved.start(), session.id).exchange("again").system
+    finally:
+        moved.stop()
+    assert str(moved.paths.skills) in system and str(anyy.paths.home) not in system
+
+
+def test_the_size_of_the_context_includes_results_that_the_model_has_yet_to_read(
+    anyy, session, model
+):
+    (anyy.paths.workspace / "long.txt").write_text("word" * 3_000)
+    session.exchange("hi")
+    before = session.get()["context_tokens"]
+    session.submit("read it")
+    model.next().use("read", path="long.txt")
+    model.next()
+    assert session.get()["context_tokens"] > before + 3_000

@@ -40,7 +40,7 @@ async def call_finished(live: Live, report: orders.CallFinished) -> None:
     if new := [name for name in output.loaded if name not in state.tools.loaded]:
         state.tools = replace(state.tools, loaded=(*state.tools.loaded, *new))
         state.prompt_stale = True
-    live.conversation.append(output.entry("tool_result", call))
+    state.context_tokens += live.conversation.append(output.entry("tool_result", call)).tokens
     if not (execution.ending or any(other.started for other in execution.calls.values())):
         await flow.advance(live)
 

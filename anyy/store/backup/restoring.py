@@ -97,15 +97,13 @@ def _adapt(path: Path, manifest: Manifest, paths: ProfilePaths) -> None:
 
 
 def _move_workspace(db: Db, old: str, new: str) -> None:
-    db.execute(
-        """UPDATE sessions SET state = json_set(state, '$.cwd', ?, '$.prompt_stale', json('true'))
-           WHERE state ->> 'cwd' = ?""",
-        (new, old),
-    )
-    db.execute(
-        "UPDATE schedules SET body = json_set(body, '$.cwd', ?) WHERE body ->> 'cwd' = ?",
-        (new, old),
-    )
+    for table, body in (("sessions", "state"), ("schedules", "body")):
+        db.execute(
+            f"UPDATE {table} SET {body} = json_set({body}, '$.cwd', ?) WHERE {body} ->> 'cwd' = ?",
+            (new, old),
+        )
+    # Prompts name the profile's folders.
+    db.execute("UPDATE sessions SET state = json_set(state, '$.prompt_stale', json('true'))")
 
 
 def _hold_unfinished_work(db: Db) -> None:
