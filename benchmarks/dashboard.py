@@ -16,6 +16,7 @@ from tests.support.model import ScriptedModel
 
 ENTRIES = 100_000
 OPENINGS = 5
+SETTLING_MS = 1_000  # a new browser is busy with its own start, whatever page it shows
 REPLY_BYTES = 50_000
 PIECE, GAP_S = 100, 0.004  # 25 KB a second, many times faster than models write
 END = "Finis."
@@ -55,6 +56,7 @@ CLICK = """async (address) => {
 def signed_in(browser: Browser, client: Client, path: str = "/") -> Page:
     page = browser.new_page(**DESKTOP)
     page.add_init_script(WATCH)
+    page.wait_for_timeout(SETTLING_MS)
     page.goto(client.call("dashboard.link")["url"].replace("/#", f"{path}#"))
     return page
 

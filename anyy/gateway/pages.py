@@ -3,9 +3,11 @@
 import asyncio
 import hashlib
 import re
+from collections.abc import Iterable
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
+from string import Template
 
 from websockets.datastructures import Headers
 from websockets.http11 import Response
@@ -31,11 +33,12 @@ GUARDS = {
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
 }
+WORKER_FILES = ("highlight-worker.js", "highlight.min.js")  # loaded when code is first seen
 FOREVER = "max-age=31536000, immutable"
 
 
 async def find(path: str) -> Response | None:
-    page, assets = await asyncio.to_thread(_read_all)
+    page, assets = await asyncio.to_thread(_read_page_and_assets)
     if PAGE_PATHS.fullmatch(path):
         return respond(page, "text/html; charset=utf-8")
     if path in assets:
@@ -54,7 +57,7 @@ def respond(body: bytes, media_type: str, caching: str = "no-store") -> Response
 
 
 @cache
-def _read_all() -> tuple[bytes, dict[str, bytes]]:
+def _read_page_and_assets() -> tuple[bytes, dict[str, bytes]]:
     """The assets' address holds a hash of them all, so browsers can keep them until an upgrade."""
     contents = {
         file.relative_to(FOLDER).as_posix(): file.read_bytes()
@@ -62,10 +65,12 @@ def _read_all() -> tuple[bytes, dict[str, bytes]]:
         if file.suffix in MEDIA_TYPES
     }
     root = f"/assets/{hashlib.sha256(b''.join(contents.values())).hexdigest()[:12]}"
-    # Named up front, the modules load together instead of one level of imports at a time.
-    modules = [name for name in contents if name.endswith("js") and "highlight" not in name]
-    preloads = "".join(f'<link rel="modulepreload" href="{root}/{name}" />' for name in modules)
-    page = (FOLDER / "index.html").read_text(encoding="utf-8").replace("$ASSETS", root)
-    return page.replace("</head>", f"{preloads}</head>").encode(), {
-        f"{root}/{name}": content for name, content in contents.items()
-    }
+    assets = {f"{root}/{name}": content for name, content in contents.items()}
+    page = Template((FOLDER / "index.html").read_text(encoding="utf-8"))
+    return page.substitute(ASSETS=root, PRELOADS=_preloads(assets)).encode(), assets
+
+
+def _preloads(paths: Iterable[str]) -> str:
+    """Named up front, the modules load together instead of one level of imports at a time."""
+    modules = [path for path in paths if path.endswith("js") and not path.endswith(WORKER_FILES)]
+    return "".join(f'<link rel="modulepreload" href="{path}" />' for path in modules)
