@@ -40,12 +40,16 @@ def test_a_message_whose_acknowledgement_was_lost_arrives_once(tab, session, mod
 def test_a_message_sent_while_the_gateway_is_down_goes_when_it_is_back(anyy, tab, model):
     anyy.stop()
     expect(tab.text("Reconnecting")).to_be_visible()
+    tab.page.get_by_title("Rename").click()
+    tab.page.keyboard.type("Offline\n")
+    expect(tab.toast).to_contain_text("not connected")
     tab.send("anyone?")
     expect(tab.text("Sends once connected")).to_be_visible()
     model.echo()
     anyy.start()
     expect(tab.replies).to_have_text(["echo: anyone?"])
     expect(tab.text("Reconnecting")).to_be_hidden()
+    assert not tab.toast.is_visible()
 
 
 def test_a_message_on_its_way_at_a_reload_arrives_from_any_page(tab, model):

@@ -144,8 +144,11 @@ def test_a_phone_has_a_stop_control_and_a_drawer(new_browser, session, model):
     expect(phone.replies).to_contain_text(["wide"])
     assert phone.page.evaluate("document.documentElement.scrollWidth") == 390
 
+    expect(phone.button("Sessions").locator(".dot")).to_have_count(0)
+    phone.anyy.session().exchange("two")
+    expect(phone.button("Sessions").locator(".dot")).to_be_visible()
     phone.button("Sessions").tap()
-    expect(phone.sessions).to_have_text(["one"])
+    expect(phone.sessions).to_have_text(["two", "one"])
     phone.page.keyboard.press("Escape")
     expect(phone.sessions).to_have_count(0)
     assert phone.sent("session.abort") == []

@@ -8,6 +8,7 @@ import { dismissToast } from "./toast.js";
 /** `name` is new, session or usage. `visit` counts the moves. `tab` is a session kind. */
 export const page = { name: "new", conversation: null, visit: 0, tab: "chat", hasDrawer: false };
 
+on("open", dismissToast);
 on("open", () => page.conversation?.subscribe());
 on("session.event", (event) => page.conversation?.hear(event));
 document.addEventListener("visibilitychange", () => page.conversation?.markRead());

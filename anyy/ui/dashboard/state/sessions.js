@@ -76,6 +76,12 @@ on("profile.event", ({ type, session_id, session }) => {
 
 document.addEventListener("visibilitychange", redraw);
 
+/** The ids of the sessions with something for the user to read or answer. */
+export function wantingAttention() {
+  const asking = lists.chat.sessions.filter((chat) => chat.status === "needs_input");
+  return [...unread, ...unseen, ...asking.map((chat) => chat.session_id)];
+}
+
 export function markOpenChatSeen() {
   if (!document.hidden) unseen.delete(page.conversation?.id);
 }

@@ -3,7 +3,7 @@
 import { gateway } from "../state/gateway.js";
 import { page } from "../state/page.js";
 import { readProfile } from "../state/profile.js";
-import { lists, markOpenChatSeen, unread, unseen } from "../state/sessions.js";
+import { markOpenChatSeen, wantingAttention } from "../state/sessions.js";
 import { closeDrawer, focusComposer, focusOn } from "./focus.js";
 import { titleOf } from "./format.js";
 import { html } from "./lit.js";
@@ -42,10 +42,8 @@ export function app() {
   </div>`;
 }
 
-// The count is of what waits for the user, who may well be in another tab.
 function tabTitle() {
   const session = gateway.status !== "signed-out" && page.conversation?.session;
-  const asking = lists.chat.sessions.filter((chat) => chat.status === "needs_input");
-  const waiting = unread.size + unseen.size + asking.length;
+  const waiting = wantingAttention().length;
   return `${waiting ? `(${waiting}) ` : ""}${session ? `${titleOf(session)} · ` : ""}anyy`;
 }

@@ -1,8 +1,9 @@
 // The strip above every page, and under it the word of what does not work.
 
 import { gateway } from "../state/gateway.js";
+import { page } from "../state/page.js";
 import { profile } from "../state/profile.js";
-import { unread } from "../state/sessions.js";
+import { wantingAttention } from "../state/sessions.js";
 import { dismissToast, toast } from "../state/toast.js";
 import { openDrawer } from "./focus.js";
 import { icon, iconButton, spinner } from "./icons.js";
@@ -10,6 +11,7 @@ import { html, nothing } from "./lit.js";
 import { withCommands } from "./notice.js";
 
 export function topBar(content = nothing) {
+  const hasNews = wantingAttention().some((id) => id !== page.conversation?.id);
   return html`<header class="top-bar">
       <button
         id="menu"
@@ -17,7 +19,7 @@ export function topBar(content = nothing) {
         aria-label="Sessions"
         @click=${() => openDrawer(".new-session")}
       >
-        ${icon("menu")}${unread.size ? html`<span class="dot"></span>` : nothing}
+        ${icon("menu")}${hasNews ? html`<span class="dot"></span>` : nothing}
       </button>
       ${content}
     </header>
