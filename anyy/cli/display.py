@@ -5,9 +5,9 @@ import sys
 import click
 
 from anyy.client.wire import Event
+from anyy.conversation.arguments import describe
 from anyy.conversation.views import Entry, Result, Retry, Snapshot
 from anyy.profile.paths import ProfilePaths
-from anyy.ui.arguments import describe
 from anyy.ui.text import harmless, one_line
 
 CALL_WIDTH = 100

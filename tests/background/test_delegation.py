@@ -35,7 +35,7 @@ def test_the_parent_shows_what_its_helper_calls(session, model):
     delegate(model.next(), "task")
     model.next().say("Looking.").use("read", path="notes.md")
     shown = follower.next("tool_output")
-    assert shown["text"] == 'read {"path": "notes.md"}\n'
+    assert shown["text"] == "read notes.md\n"
     assert [shown["call_id"]] == session.get()["running_calls"]
 
 

@@ -7,7 +7,7 @@ import re
 import pytest
 import urwid
 
-from anyy.ui.arguments import describe
+from anyy.conversation.arguments import describe
 from anyy.ui.lines import cells, text_of, wrap
 from anyy.ui.markdown import pieces
 from anyy.ui.markdown.diffs import diff_lines

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from anyy.actors import requests
 from anyy.actors.background.relays import Relays
 from anyy.actors.engine import Engine
+from anyy.conversation.arguments import describe
 from anyy.conversation.entries import Setting
 from anyy.conversation.errors import Failed, Invalid, NotFound, TooLarge
 from anyy.conversation.state import Parent, SessionState
@@ -28,7 +29,7 @@ class Progress:
 
     def send(self, frame: bytes, /) -> None:
         for call in orjson.loads(frame)["params"].get("entry", {}).get("calls", ()):
-            line = f"{call['name']} {call['arguments']}"[:PROGRESS_CHARACTERS]
+            line = f"{call['name']} {describe(call['arguments']).title}"[:PROGRESS_CHARACTERS]
             self._context.show(" ".join(line.split()) + "\n")
 
 

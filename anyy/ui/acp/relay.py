@@ -12,8 +12,8 @@ import orjson
 from acp import schema
 
 from anyy.client.wire import Event
+from anyy.conversation.arguments import describe
 from anyy.conversation.views import Entry, ToolCall
-from anyy.ui.arguments import describe
 from anyy.ui.text import one_line
 
 TITLE_WIDTH = 100

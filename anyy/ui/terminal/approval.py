@@ -15,9 +15,7 @@ from anyy.ui.terminal.sending import Sender
 FEWEST_REQUEST_ROWS = 8  # the menu shrinks to one row before the request gets fewer
 SCOPES = {"y": "once", "s": "session", "a": "always"}
 # Only a denial may go on. Its "no" stays in the reason, or "no tests" would ask for tests.
-ANSWER = re.compile(
-    r"y|yes|s|a|no?|(?:n\s+|(?=no[\s,.:;!]))(?P<reason>.+)", re.IGNORECASE | re.DOTALL
-)
+ANSWER = re.compile(r"y|s|a|no?|(?:n\s+|(?=no[\s,.:;!]))(?P<reason>.+)", re.IGNORECASE | re.DOTALL)
 
 
 class Approval:
@@ -38,7 +36,9 @@ class Approval:
 
     def takes(self, key: str) -> bool:
         """Text that is no answer is sent as a message, which waits behind the question."""
-        needs_hint = self._editor.is_empty and self._chat.link.is_up
+        # Words never approve, but a bare "yes" would wait in the queue to no purpose.
+        is_yes = self._editor.edit_text.strip().lower() == "yes"
+        needs_hint = (self._editor.is_empty or is_yes) and self._chat.link.is_up
         return key != "enter" or self._index is not None or needs_hint
 
     def lines(self, width: int, room: int) -> list[Line]:

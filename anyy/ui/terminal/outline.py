@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from anyy.conversation import views
-from anyy.ui.arguments import describe
+from anyy.conversation.arguments import describe
 from anyy.ui.markdown import pieces
 from anyy.ui.terminal import parts
 from anyy.ui.terminal.parts import Part, Remark

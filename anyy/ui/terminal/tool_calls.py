@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from anyy.ui.arguments import describe
+from anyy.conversation.arguments import describe
 from anyy.ui.lines import MARGIN, Line, clip, indent, wrap
 from anyy.ui.markdown.diffs import diff_lines, without_head
 from anyy.ui.terminal.parts import GUTTER, Part, folded_note, marked
