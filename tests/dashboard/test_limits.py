@@ -80,7 +80,7 @@ def test_a_search_result_opens_among_the_last_2000_entries(new_browser, session,
     [
         ([20 * MB], [20 * MB + 1], "x.txt is larger than 20 MB"),
         ([12 * MB, 12 * MB - 1_000], [12 * MB, 12 * MB], "about 24 MB"),
-        ([1] * 20, [1] * 21, "20"),
+        ([1] * 20, [1] * 21, "takes 20 attachments"),
     ],
     ids=["one", "together", "number"],
 )

@@ -112,6 +112,12 @@ def test_no_text_becomes_live_html_and_no_image_is_fetched(tab, session, model):
     assert [url for url in asked if "/assets/" not in url] == []
 
 
+def test_a_list_runs_in_the_direction_of_its_text(tab, session):
+    session.exchange("lists", "1. one\n\nand\n\n1. واحد")
+    expect(tab.replies.locator("ol").first).to_have_css("direction", "ltr")
+    expect(tab.replies.locator("ol").last).to_have_css("direction", "rtl")
+
+
 def test_text_that_is_too_deep_to_parse_is_shown_plain(tab, session):
     session.exchange("nest", ">" * 20_000 + " bottom")
     expect(tab.replies).to_contain_text(["bottom"])

@@ -55,6 +55,15 @@ def test_a_new_session_works_in_the_chosen_folder(anyy, new_browser, model, tmp_
     assert not tab.toast.is_visible()
 
 
+def test_settings_are_read_again_when_the_user_comes_back(anyy, new_browser):
+    anyy.configure("not = toml")
+    tab = new_browser().open()
+    expect(tab.text("not valid TOML")).to_be_visible()
+    anyy.configure()
+    tab.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(tab.text("not valid TOML")).to_be_hidden()
+
+
 def test_the_list_comes_in_pages_and_follows_activity(anyy, new_browser):
     sessions = [anyy.session(title=f"chat {number}") for number in range(55)]
     tab = new_browser().open()

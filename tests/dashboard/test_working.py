@@ -89,8 +89,10 @@ def test_the_place_of_approve_never_holds_a_lasting_grant(tab, session, model):
 
 def test_a_command_that_scrolls_out_of_sight_says_how_long_it_is(tab, session, model):
     session.submit("run")
-    model.next().use("shell", command="echo harmless" + "\n" * 40 + "touch hidden")
-    expect(tab.page.get_by_label("Approval").get_by_text("41 lines")).to_be_in_viewport()
+    for gap, length in [("\n" * 40, "41 lines"), ("\n" * 5 + " " * 9_000, "9K characters")]:
+        model.next().use("shell", command=f"echo harmless{gap}touch hidden")
+        expect(tab.page.get_by_label("Approval").get_by_text(length)).to_be_in_viewport()
+        tab.button("Deny").click()
 
 
 def test_the_calls_of_a_script_are_rows_of_their_own(anyy, tab, session, model):

@@ -18,6 +18,7 @@ export function patch(parent, drawn, tokens) {
 function elementsOf(tokens) {
   if (!tokens.length) return [];
   const fragment = sanitize(marked.parser(tokens));
+  for (const block of fragment.querySelectorAll("ul, ol, blockquote")) block.dir = "auto";
   for (const code of fragment.querySelectorAll("pre > code")) {
     const language = code.className.replace("language-", "");
     code.parentElement.replaceWith(new CodeBlock(language, code.textContent.replace(/\n$/, "")));

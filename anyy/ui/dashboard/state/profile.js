@@ -16,6 +16,7 @@ export const choice = { ...DEFAULTS };
 let isCreating = false;
 
 on("open", readProfile);
+addEventListener("focus", readProfile); // the user may be back from `anyy setup`
 
 export function readProfile() {
   return Promise.all([call("gateway.status"), call("role.list")]).then(

@@ -3,13 +3,14 @@
 import { complain } from "../state/toast.js";
 import { diff, withoutFileNames } from "./diff.js";
 import { focusComposer, focusOn } from "./focus.js";
-import { unmasked } from "./format.js";
+import { count, unmasked } from "./format.js";
 import { icon } from "./icons.js";
 import { onKeys, onSingleClick } from "./keys.js";
 import { guard, html, keyed, live, nothing } from "./lit.js";
 import { withCommands } from "./notice.js";
 
-const SHORT_DETAIL = { lines: 4, characters: 160 };
+const FEW_LINES = 4;
+const SHORT_LINE_CHARACTERS = 160;
 
 let lastShown = null;
 
@@ -97,8 +98,8 @@ function grantOffer(grant, approve) {
 // Scroll bars may be hidden, and blank lines could push the rest of a command out of sight.
 function lengthTag(detail) {
   const lines = detail.trimEnd().split("\n").length;
-  if (lines <= SHORT_DETAIL.lines && detail.length <= SHORT_DETAIL.characters) return nothing;
-  return html`<span class="tag"
-    >${lines > SHORT_DETAIL.lines ? `${lines} lines` : `${detail.length} characters`}</span
-  >`;
+  const tag = (number, unit) => html`<span class="tag">${count(number)} ${unit}</span>`;
+  const hasShortLines = detail.length <= lines * SHORT_LINE_CHARACTERS;
+  if (lines > FEW_LINES && hasShortLines) return tag(lines, "lines");
+  return detail.length > SHORT_LINE_CHARACTERS ? tag(detail.length, "characters") : nothing;
 }
