@@ -1,5 +1,6 @@
 """The provisional output of one turn. It bypasses the session's mailbox and the disk."""
 
+import asyncio
 from typing import Any
 
 from anyy.actors.feeds import Feeds, Subscriber, session_event
@@ -16,8 +17,15 @@ class Stream:
         self._sent: dict[str, list[str]] = {"thinking": [], "delta": []}
         self._unsent: dict[str, list[str]] = {"thinking": [], "delta": []}
         self._unsent_output: dict[str, str] = {}
-        self._shows_progress = False
+        self._progress = ""
+        self.opened = asyncio.Event()  # once the commit that began the turn is on disk
         self.output: dict[str, str] = {}  # the end of what each running call has shown
+
+    def open(self) -> None:
+        if not self.opened.is_set():
+            self.opened.set()
+            if self._progress:
+                self.progress(self._progress)
 
     def text(self, text: str) -> None:
         self._add("delta", text)
@@ -27,8 +35,9 @@ class Stream:
 
     def progress(self, text: str) -> None:
         self.flush()
-        self._shows_progress = bool(text)
-        self._publish("progress", text=text)
+        self._progress = text
+        if self.opened.is_set():
+            self._publish("progress", text=text)
 
     def tool_output(self, call_id: str, text: str) -> None:
         for tails in (self.output, self._unsent_output):
@@ -66,7 +75,7 @@ class Stream:
         """Forget the text without telling clients, because an entry has replaced it."""
         for pieces in (*self._sent.values(), *self._unsent.values()):
             pieces.clear()
-        if self._shows_progress:
+        if self._progress:
             self.progress("")
 
     def close(self) -> None:

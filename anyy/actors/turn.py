@@ -87,6 +87,7 @@ class Turn(LoopActor):
             request = Request(
                 state.id, prompt, order.context, state.setting.effort, state.withheld, self._lose
             )
+            await self._stream.opened.wait()
             reply = await models.complete(route, request, self._stream)
             return orders.Replied(reply.counted(tokens), fit, prompt)
         except ModelError as error:

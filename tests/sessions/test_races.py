@@ -108,15 +108,19 @@ def test_a_fork_after_the_end_holds_the_answer_and_stops_nothing(anyy, busy):
 
 
 def test_nothing_is_said_or_started_before_the_commit(anyy, session, model):
+    anyy.session().exchange("The model is known after this, so that nothing else delays its call.")
+    (anyy.paths.workspace / "AGENTS.md").write_bytes(b"\xff")
     follower = session.follow()
     with next_commit_held(anyy) as reached:
         pending = session.begin("submit", text="hello")
         reached()
-        follower.client.call("gateway.status")
+        for _ in range(10):
+            follower.client.call("gateway.status")
         with pytest.raises(TimeoutError):
             follower.client.next_event(timeout=0)
-        assert model.calls == []
+        assert len(model.calls) == 1
     assert pending()["submission_id"]
+    assert "AGENTS.md" in follower.next("progress")["text"]
     assert model.next().said == ["hello"]
 
 

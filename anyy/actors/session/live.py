@@ -160,7 +160,16 @@ class Live:
                 self._turn = Turn.start(self.services, self._ref, self.stream)
             self._turn.tell(order)
 
-        self.after_commit(send)
+        def open_stream() -> None:
+            assert self.stream
+            self.stream.open()
+
+        # A new turn builds its prompt while the disk syncs, and waits for its stream to open.
+        if isinstance(order, orders.Respond) and not (self._turn or self._effects):
+            send()
+        else:
+            self.after_commit(send)
+        self.after_commit(open_stream)
 
     def halt(self, rejoining: Container[str] = ()) -> None:
         """Let the work settle. The calls that will rejoin their children keep them running."""
