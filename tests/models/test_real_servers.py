@@ -68,7 +68,8 @@ def test_a_stop(anyy, real):
     session = anyy.session(model=real, tools=[])
     follower = session.follow()
     submission = session.submit("Write a very long story about a fox.")
-    follower.next("delta")
+    while len(follower.partial.split()) < 12:  # a model this small would imitate a shorter reply
+        follower.next("delta")
     session.rpc("abort")
 
     assert session.wait(submission)["outcome"] == "aborted"
@@ -84,6 +85,7 @@ def test_an_overflow_is_never_answered_as_if_it_fitted(anyy, real):
     assert str(WINDOW) in result["error"].replace(",", ""), result["error"]
 
 
+@pytest.mark.parametrize("real", [("ollama", api) for api in streams.BY_API], indirect=True)
 def test_dense_text_never_pushes_out_history_unnoticed(anyy, model, real):
     """By the estimate both messages fit together. Really, the second nearly fills the window."""
     session = anyy.session(tools=[])
