@@ -146,7 +146,10 @@ class Turn(LoopActor):
         services.profile.current_settings()
         state = replace(state, notes=dict(state.notes))
         context = ToolContext(services.profile, services.store, scene, call.id, state, self)
-        self._report(orders.CallFinished(call, await services.toolbox.run(call, context)))
+        output = await services.toolbox.run(call, context)
+        if output.is_error:  # a call that failed to rejoin its helper must not leave it running
+            await asyncio.gather(*map(self._stop_child, state.children))
+        self._report(orders.CallFinished(call, output))
 
     async def note(self, call_id: str, note: Note) -> None:
         with suppress(pykka.ActorDeadError):

@@ -102,6 +102,8 @@ class ToolContext:
 
     async def note(self, note: Note) -> None:
         self.call.notes.update(note.values)
+        if note.child:
+            self.call.children = [*self.call.children, note.child]
         await self.host.note(self.call_id, note)
 
     def show(self, text: str) -> None:

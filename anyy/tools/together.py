@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
+from anyy.conversation.errors import Failed
 from anyy.tools.context import NeedsAnswer
 
 
@@ -28,7 +29,10 @@ async def run(jobs: Sequence[Job]) -> None:
                 if other.resumable and other is not job:
                     task.cancel()
 
-    async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(attempt(*each)) for each in enumerate(jobs)]
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(attempt(*each)) for each in enumerate(jobs)]
+    except* Failed as failures:
+        raise failures.exceptions[0] from None
     if questions:
         raise questions[min(questions)]

@@ -1,6 +1,6 @@
 import pytest
 
-from anyy.conversation.errors import Conflict
+from anyy.conversation.errors import Conflict, Failed
 from tests.background.helpers import answer, background_sessions, calls_by_prompt, launch
 
 
@@ -195,3 +195,20 @@ def test_after_a_kill_the_parent_gets_one_answer_from_the_same_child(profile, mo
     assert session.wait(submission)["outcome"] == "completed"
     assert [each.id for each in children(anyy).values()] == [child_id]
     assert children(anyy)["task"].transcript() == [("user", "task"), ("assistant", "the answer")]
+
+
+def test_a_call_that_fails_leaves_no_helper_running(anyy, session, model, monkeypatch):
+    async def lose_track(*_arguments):
+        raise Failed("The disk is full.")
+
+    def script(call):
+        if call.results:
+            call.reply("gave up")
+        elif call.said == ["go"]:
+            delegate(call, "task")
+
+    monkeypatch.setattr("anyy.actors.background.delegation._follow", lose_track)
+    model.script = script
+    assert session.wait(session.submit("go"))["answer"] == "gave up"
+    (child,) = anyy.rpc("session.list", kind="background")["sessions"]
+    assert child["status"] == "idle"

@@ -32,6 +32,12 @@ def ids_of_schedules(db):
     return [schedule_id for (schedule_id,) in db.execute("SELECT id FROM schedules")]
 
 
+def first_submission(db, session_id):
+    """If a client wrote to a child first, its task may be held, for that client to continue."""
+    first = "SELECT body ->> 'submission_id' FROM entries WHERE session_id = ? ORDER BY id LIMIT 1"
+    return db.execute(first, (session_id,)).get
+
+
 def check(db):
     keyed = db.execute(
         """SELECT sessions.state, key, result ->> 'submission_id', submissions.state
@@ -46,7 +52,8 @@ def check(db):
         if state.parent:
             children[state.title or state.id] += 1
             parent = sessions.find(db, state.parent.session_id)
-            assert not is_running or (parent and parent.execution), "a child outlived its parent"
+            if is_running and first_submission(db, state.id) == submission:
+                assert parent and parent.execution, "a child outlived its parent"
         else:
             firings[state.title, key] += 1
             running[state.title] += is_running

@@ -102,10 +102,7 @@ class InnerCalls:
             together.Job(partial(run, number, call), self._toolbox.is_resumable(call.name))
             for number, call in calls
         ]
-        try:
-            await together.run(jobs)
-        except* Failed as failures:
-            raise failures.exceptions[0] from None
+        await together.run(jobs)
         return [results[number] for number, _ in calls]
 
     async def _run(self, number: int, call: ToolCall) -> Output:
