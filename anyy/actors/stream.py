@@ -36,8 +36,7 @@ class Stream:
     def progress(self, text: str) -> None:
         self.flush()
         self._progress = text
-        if self.opened.is_set():
-            self._publish("progress", text=text)
+        self._publish("progress", text=text)
 
     def tool_output(self, call_id: str, text: str) -> None:
         for tails in (self.output, self._unsent_output):
@@ -91,5 +90,5 @@ class Stream:
             self._feeds.flush_soon(self.flush)
 
     def _publish(self, kind: str, **fields: Any) -> None:
-        if not self._is_closed:
+        if self.opened.is_set() and not self._is_closed:
             self._feeds.publish(self._session_id, kind, execution_id=self._execution_id, **fields)

@@ -31,9 +31,16 @@ class Prompt(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
         return hash(self.hash)
 
     def system(self, *, with_tools: bool) -> str:
+        return self._with_guide if with_tools and self.tool_guide else self._without_guide
+
+    @cached_property
+    def _without_guide(self) -> str:
         parts = [f"# {title}\n{text}" for title, text in self.sections.items()]
-        guide = [self.tool_guide] if with_tools and self.tool_guide else []
-        return "\n\n".join([self.soul, *parts, *guide])
+        return "\n\n".join([self.soul, *parts])
+
+    @cached_property
+    def _with_guide(self) -> str:
+        return f"{self._without_guide}\n\n{self.tool_guide}"
 
     @cached_property
     def encoded(self) -> bytes:

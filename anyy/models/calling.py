@@ -80,9 +80,8 @@ async def _attempt(
 
 def _estimated(endpoint: Endpoint, request: Request) -> Usage:
     """A provider that used its cache for the last request has all of that request in it now."""
-    context = request.context
-    _, last = context.counted_by(endpoint.name)
-    tokens = context.tokens(request.prompt.tokens(with_tools=endpoint.calls_tools))
+    _, last = request.context.counted_by(endpoint.name)
+    tokens = request.tokens(with_tools=endpoint.calls_tools)
     return Usage(input=tokens, cached=last.input if last.cached else 0)
 
 

@@ -19,6 +19,9 @@ class Request:
     withheld: Mapping[str, Collection[int]] = field(default_factory=dict)  # see SessionState
     on_lost: Callable[[Reply], None] = lambda _reply: None  # a call that was billed, and is no use
 
+    def tokens(self, *, with_tools: bool) -> int:
+        return self.context.tokens(self.prompt.tokens(with_tools=with_tools))
+
 
 class Abilities(NamedTuple):
     window: int

@@ -26,14 +26,13 @@ async def check_request(
     endpoint: Endpoint, request: Request, transport: Transport, objects: ObjectSource
 ) -> None:
     """An estimate misses dense text, so the server is asked what it would give the model."""
-    context = request.context
-    tokens = context.tokens(request.prompt.tokens(with_tools=endpoint.calls_tools))
+    tokens = request.tokens(with_tools=endpoint.calls_tools)
     check_count(endpoint, tokens)
     if not endpoint.facts.renders:
         return
     chat = replace(endpoint, provider=replace(endpoint.provider, api="openai-chat"))
     encoded = await encoding.encode(chat, request, openai_chat.encode_entry, objects)
-    counted, _ = context.counted_by(endpoint.name)
+    counted, _ = request.context.counted_by(endpoint.name)
     at_most = tokens + sum(map(len, encoded[counted:]))  # no token is under a byte
     if at_most >= _window(endpoint) and await _would_drop(chat, request, encoded, transport):
         raise _overflow(endpoint)
